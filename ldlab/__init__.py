@@ -6,21 +6,9 @@ Importing ldlab turns on JAX's float64. The names in __init__.pyi load when they
 import jax
 import lazy_loader
 
-from ldlab.core.model import POMDP
-
 jax.config.update("jax_enable_x64", True)
 
 __getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
 # `from ldlab import *` should not load SymPy, matplotlib and the widgets.
 _SUBPACKAGES = "course experiments literal memory networks plots sampling studies symbolic widgets"
 __all__ = [name for name in _names if name not in _SUBPACKAGES.split()]
-
-
-def _model_card(model: POMDP) -> str:
-    from ldlab.plots.card import model_card
-
-    return model_card(model)
-
-
-# A model shows its graph in a notebook. Joined here, so that the core need not know of pictures.
-POMDP._repr_html_ = _model_card

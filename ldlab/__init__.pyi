@@ -32,6 +32,7 @@ from .core.values import occupancy as occupancy
 from .core.values import q_lambda as q_lambda
 from .core.values import state_weights as state_weights
 from .core.values import v_lambda as v_lambda
+from .experiments.sizes import memory_needed as memory_needed
 from .learning.annealing import anneal_memory as anneal_memory
 from .learning.experience.from_episodes import learn_from_episodes as learn_from_episodes
 from .learning.experience.from_interaction import learn_from_interaction as learn_from_interaction
@@ -46,4 +47,3 @@ from .modelling.builder import build_model as build_model
 from .modelling.observed_rewards import observe_rewards as observe_rewards
 from .modelling.pomdp_file import read_pomdp as read_pomdp
 from .modelling.pomdp_file import write_pomdp as write_pomdp
-from .plots.sizes import memory_needed as memory_needed

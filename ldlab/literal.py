@@ -87,7 +87,8 @@ def q_lambda(
     pi, mu, size = checked_agent(model, pi, memory, every_action=True)
     rows = model.R.size * (size or 1) ** 2
     check_room(32 * rows**2, f"the literal form's {rows} × {rows} matrices", "use ldlab.q_lambda")
-    numbers = Model(*(getattr(tables(model), name) for name in Model._fields))
+    arrays = tables(model, dense=True)
+    numbers = Model(*(getattr(arrays, name) for name in Model._fields))
     q, seen = _q_and_seen(numbers, pi, mu, in_unit_interval("lam", lam))
     if not is_traced(q) and not jnp.isfinite(q).all():
         raise ModelError("episodes last too long for the literal form's solve; use ldlab.q_lambda")

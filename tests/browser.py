@@ -1,8 +1,6 @@
 """Real JupyterLab under headless Chromium, for the tests and the slider benchmark."""
 
 import os
-import re
-import shutil
 import socket
 import subprocess
 import sys
@@ -15,16 +13,21 @@ from pathlib import Path
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
+from ldlab.course.lessons import KERNELSPEC
+
 PATIENCE = 70_000  # milliseconds; a cold kernel on a busy machine is slow
 PICTURE = ".ldlab-picture svg"
 TOKEN = "ldlab-test"
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# Playwright's own way to block requests would also turn off the browser's cache.
+_CONFINED = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def find_chromium():
-    names = [os.environ.get("LDLAB_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"]
-    return next(filter(None, map(shutil.which, filter(None, names))), None)
+    from ldlab.course.demos.pdf import find_browser
+
+    return find_browser()
 
 
 @contextmanager
@@ -32,14 +35,18 @@ def chromium_page(width=1280, height=1000):
     """A page that can reach only this machine; `page.refused` lists what else it asked for."""
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_QUIET)
+        browser = playwright.chromium.launch(
+            executable_path=find_chromium(), args=[*_QUIET, *_CONFINED]
+        )
         page = browser.new_page(viewport={"width": width, "height": height})
         page.set_default_timeout(PATIENCE)
         page.refused = []
-        page.route(
-            re.compile(r"^https?://(?!127\.0\.0\.1|localhost)"),
-            lambda route: (page.refused.append(route.request.url), route.abort()),
-        )
+
+        def note(request):
+            if request.failure == "net::ERR_NAME_NOT_RESOLVED":
+                page.refused.append(request.url)
+
+        page.context.on("requestfailed", note)
         try:
             yield page
         finally:
@@ -107,27 +114,19 @@ def _answers(address):
 
 
 @contextmanager
-def reopened(scratch):
-    """A new `ldlab lab`, showing the notebook that `jupyterlab` wrote. Yields the page."""
-    with ldlab_server(scratch, "lab", str(scratch / "course")) as server, chromium_page() as page:
-        page.goto(f"{server.address}/lab/tree/trial.ipynb?token={TOKEN}")
-        page.get_by_text("| Idle").wait_for()
-        yield page
-
-
-@contextmanager
 def jupyterlab(scratch, *cells):
     """`ldlab lab`, showing a notebook of these cells after running them all. Yields the page."""
     course = scratch / "course"
     course.mkdir()
-    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
     sources = [*cells, "print('all cells', 'ran')"]
     notebook = nbformat.v4.new_notebook(
         cells=[nbformat.v4.new_code_cell(source) for source in sources],
-        metadata={"kernelspec": kernel},
+        metadata={"kernelspec": KERNELSPEC},
     )
     nbformat.write(notebook, course / "trial.ipynb")
-    with reopened(scratch) as page:
+    with ldlab_server(scratch, "lab", str(course)) as server, chromium_page() as page:
+        page.goto(f"{server.address}/lab/tree/trial.ipynb?token={TOKEN}")
+        page.get_by_text("| Idle").wait_for()
         page.get_by_role("menuitem", name="Run", exact=True).click()
         page.get_by_text("Run All Cells", exact=True).click()
         page.get_by_text("all cells ran").wait_for(state="attached")

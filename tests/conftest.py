@@ -1,10 +1,14 @@
+import gc
 import os
+import tempfile
 from pathlib import Path
 
 import jax.monitoring
 import pytest
 from hypothesis import HealthCheck, settings
+from kernels import fork_nbvals_kernels
 
+gc.set_threshold(20_000)  # imports and tracing make many objects that are not garbage
 settings.register_profile(
     "ldlab",
     derandomize=True,
@@ -16,6 +20,40 @@ settings.register_profile(
 settings.load_profile("ldlab")
 
 ROOT = Path(__file__).parent.parent
+WORTH_KEEPING = 0.1  # seconds of compiling; a quicker function is compiled again, and not saved
+# XLA's older code generator, with fewer of LLVM's passes. Other versions of JAX lack the choice.
+QUICK_COMPILING = [
+    "--xla_cpu_use_fusion_emitters=false",
+    "--xla_backend_optimization_level=1",
+    "--xla_llvm_disable_expensive_passes=true",
+]
+
+
+def pytest_configure(config):
+    """Compiling is a third of the work. Workers, kernels and commands inherit these settings."""
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.TemporaryDirectory(prefix="ldlab-compiled-", ignore_cleanup_errors=True)
+        config.add_cleanup(folder.cleanup)
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = folder.name
+        os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = str(WORTH_KEEPING)
+        # JAX compiles again if it meets a half-written entry, but nbval would see its warning.
+        os.environ["PYTHONWARNINGS"] = "ignore:Error reading persistent compilation cache"
+        os.environ["OMP_NUM_THREADS"] = "1"  # every core already has a worker
+        if (0, 7) <= jax.__version_info__ < (0, 11):
+            os.environ.setdefault("XLA_FLAGS", " ".join(QUICK_COMPILING))
+    jax.config.update("jax_compilation_cache_dir", os.environ["JAX_COMPILATION_CACHE_DIR"])
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", WORTH_KEEPING)
+    fork_nbvals_kernels(config)
+
+
+def pytest_collection_modifyitems(items):
+    """Lessons and files with slow tests go first, so that no core waits for one at the end."""
+    slow = {item.path for item in items if any(map(item.get_closest_marker, ("slow", "browser")))}
+    items.sort(key=lambda item: (item.path.suffix != ".ipynb", item.path not in slow))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every collection of garbage would walk all that the tests import
 
 
 @pytest.fixture(scope="session")

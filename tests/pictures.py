@@ -1,6 +1,7 @@
 """Reading a widget's picture."""
 
 import xml.etree.ElementTree as ET
+from functools import cache
 from itertools import combinations
 
 from matplotlib.font_manager import FontProperties
@@ -12,17 +13,26 @@ def _texts(svg):
     return [node for node in ET.fromstring(svg).findall(".//{*}text") if (node.text or "").strip()]
 
 
+def labels(svg):
+    return [node.text for node in _texts(svg)]
+
+
 def words(widget):
     assert not widget.message.value
-    return [node.text for node in _texts(widget.picture.value)]
+    return labels(widget.picture.value)
+
+
+@cache
+def _extent(text, size, weight):
+    font = FontProperties(family="DejaVu Sans", weight=weight)
+    outline = TextPath((0, 0), text.replace("$", r"\$"), size, font).vertices
+    return outline.min(axis=0), outline.max(axis=0)
 
 
 def _ink(node):
     """The box round a label's letters, in the font that the picture asks for."""
     size = float(node.get("font-size"))
-    font = FontProperties(family="DejaVu Sans", weight=node.get("font-weight", "normal"))
-    outline = TextPath((0, 0), node.text.replace("$", r"\$"), size, font).vertices
-    (left, low), (right, high) = outline.min(axis=0), outline.max(axis=0)
+    (left, low), (right, high) = _extent(node.text, size, node.get("font-weight", "normal"))
     shift = right * {"start": 0, "middle": 0.5, "end": 1}[node.get("text-anchor")]
     placing = Affine2D().translate(-shift, -0.35 * size).scale(1, -1)
     placing.rotate_deg(-90 if node.get("transform") else 0)

@@ -5,13 +5,36 @@ import csv
 import html
 import json
 import re
+from pathlib import Path
 
+import jsonschema
 import nbformat
+import pytest
+from nbgrader.nbgraderformat import MetadataValidator
 from nbgrader.utils import is_solution
 
 from ldlab.cli import main
 from ldlab.course.assignments.master import published
+from ldlab.course.grading import record
 from ldlab.course.grading.scoring import Result
+
+
+def _skip_repeated_checks(monkeypatch):
+    """nbgrader checks its own schema again for each cell of a master, which takes long."""
+    validator = jsonschema.validators.validator_for(MetadataValidator().schema)
+    monkeypatch.setattr(validator, "check_schema", lambda *_, **__: None)
+
+
+@pytest.fixture
+def quick_commands(monkeypatch):
+    _skip_repeated_checks(monkeypatch)
+
+
+@pytest.fixture
+def no_kernel(monkeypatch):
+    """No code is run, and every test counts as passed."""
+    _skip_repeated_checks(monkeypatch)
+    monkeypatch.setattr(record, "run_script", passes)
 
 
 def master(name, edition=2):
@@ -28,6 +51,12 @@ def solved(name="values", edition=2):
         lines = master(name, edition).cells[answer.id].source.splitlines()
         answer.source = "\n".join(line for line in lines if " SOLUTION" not in line)
     return notebook
+
+
+def released_handout(name):
+    """The path of a handout of commit 1a4c243, with its code questions solved."""
+    path = "class/in/ann.ipynb" if name == "values" else f"handouts/{name}.ipynb"
+    return Path(__file__).parent / "released/release-1a4c243" / path
 
 
 def cell(notebook, name):

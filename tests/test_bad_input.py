@@ -3,6 +3,7 @@
 import inspect
 import pkgutil
 
+import gymnasium
 import numpy as np
 import pytest
 import sympy
@@ -14,6 +15,8 @@ import ldlab
 MAZE = ldlab.envs.tmaze(0)
 X, Y = sympy.symbols("x y")
 JUNK = [None, "tiger", -1, 1.5, np.nan, 10**11, [], {}, {0: 0, 1: 1}, [[1], [2, 3]], object(), MAZE]
+SHIPPED = ldlab.experiments.load_results()
+FEW_RUNS = [run for run in SHIPPED.runs if run.task.model == "tmaze" and run.task.seed < 3]
 # A good value for each argument that needs one, and small budgets for those that have them.
 GOOD = {
     "model": MAZE,
@@ -31,7 +34,7 @@ GOOD = {
     "returns": {"a": 1},
     "title": "Title",
     "optimum": ldlab.optimal_return(MAZE),
-    "results": ldlab.experiments.load_results(),
+    "results": ldlab.experiments.Results(FEW_RUNS, SHIPPED.scales, quick=False),
     "figure": "1b",
     "steps": 1,
     "memory_steps": 1,
@@ -40,6 +43,12 @@ GOOD = {
     "episodes": ldlab.sampling.rollouts(MAZE, {"*": "right", "junction": "up"}, episodes=12),
     "flips": 9,
 }
+
+
+def guess(model, bits, seed):
+    return ldlab.uniform_policy(model), None
+
+
 PARTICULAR = {
     "POMDP": {name: getattr(MAZE, name) for name in ("T", "R", "Phi", "p0", "gamma")},
     "Table": {"values": [1, 2], "axes": {"state": ["a", "b"]}},
@@ -51,7 +60,7 @@ PARTICULAR = {
     "learn_gvd_memory": {"restarts": 1},
     "memory_needed": {"sizes": [1], "seeds": 1, "progress": False},
     "envs.load": {"name": "tmaze"},
-    "networks.train": {"task": MAZE, "updates": 1, "frames": 1},
+    "networks.train": {"task": ldlab.envs.tmaze(1), "updates": 1, "horizon": 3, "width": 2},
     "studies.load": {"name": "gvd_memory"},
     "course.check": {"name": "tmaze.red_start", "answer": 1},
     "plots.Scene": {"width": 10, "height": 10},
@@ -71,11 +80,18 @@ PARTICULAR = {
         "gamma": 0.9,
     },
     "experiments.sweep": {
-        "quick": True,
-        "models": ["none"],
-        "methods": ["none"],
+        "methods": [guess],
+        "models": ["tiger"],
+        "bits": [1],
+        "seeds": 1,
+        "jobs": 1,
         "progress": False,
     },
+    "experiments.logged_episodes": {"seed": 0, "episodes": 3},
+    "studies.report": {"name": "trust", "results": ldlab.studies.load("trust")},
+    "plots.comparison": {"bits": 1},
+    "course.Exercise": {"solution": 1},
+    "course.Verdict": {"correct": True, "message": "Right."},
 }
 PACKAGES = ["", "envs.", "envs.examples.", "memory.", "symbolic.", "sampling.", "plots."]
 PACKAGES += ["experiments.", "networks.", "studies.", "course.", "widgets."]
@@ -95,7 +111,7 @@ def good_arguments(name, parameters):
     if name.startswith("widgets."):
         return {}
     if name == "sampling.from_gymnasium":
-        env = pytest.importorskip("gymnasium").make("FrozenLake-v1")
+        env = gymnasium.make("FrozenLake-v1")
         return {"env": env, "gamma": 0.9, "episodes": 2}
     if name == "learn_from_interaction":
         return {"env": ldlab.envs.to_gymnasium(MAZE), "bits": 0, "steps": 1000, "progress": False}
@@ -112,8 +128,7 @@ def test_junk_gives_a_model_error(name, tmp_path, monkeypatch):
     function = pkgutil.resolve_name(f"ldlab.{name}")
     parameters = inspect.signature(function).parameters
     good, faults = good_arguments(name, parameters), []
-    if name != "experiments.sweep":  # which would run for minutes
-        function(**good)
+    function(**good)  # or else every junk value would be refused for another reason
     for key, parameter in parameters.items():
         if key.startswith("_") or parameter.kind in (
             parameter.VAR_KEYWORD,

@@ -10,29 +10,30 @@ import pytest
 import yaml
 from conftest import ROOT
 
-from ldlab.course.lessons import lessons
-from ldlab.course.site.pages import page_names
+from ldlab.course.lessons import notebooks
 
 
 @pytest.mark.slow
 def test_a_wheel_carries_the_course_and_every_file_of_the_package(tmp_path):
     site = tmp_path / "site"
     install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, ROOT]
-    subprocess.run(install, check=True)
+    subprocess.run([*install, "--no-build-isolation", "--no-compile"], check=True)
     for path in (ROOT / "ldlab").rglob("*.*"):
         if not {"__pycache__", ".ipynb_checkpoints"} & set(path.parts):
             assert (site / path.relative_to(ROOT)).exists()
     environment = os.environ | {"PYTHONPATH": str(site)}
-    listing = "from ldlab.course.site.pages import page_names; print(*page_names())"
-    pages = subprocess.check_output([sys.executable, "-c", listing], cwd=tmp_path, env=environment)
-    assert pages.decode().split() == page_names()
+    asking = "from ldlab.course.site.pages import shipped_course; print(shipped_course())"
+    found = subprocess.check_output([sys.executable, "-c", asking], cwd=tmp_path, env=environment)
+    assert found.decode().strip() == str(site / "ldlab" / "notebooks")
+    guides = {path.name for path in (site / "ldlab" / "docs").glob("*.md")}
+    assert guides == {path.name for path in (ROOT / "docs").glob("*.md")}
     assert (site / "ldlab" / "figures" / "fig2_policy_gradient.png").is_file()
 
     (site / "ldlab" / "notebooks" / "99_only_in_the_wheel.ipynb").write_text("{}")
     command = [sys.executable, "-m", "ldlab", "lab", "course", "--copy-only"]
     subprocess.run(command, check=True, cwd=tmp_path, env=environment)
     copied = sorted(path.name for path in (tmp_path / "course").glob("*.ipynb"))
-    assert copied == [*(path.name for path in lessons()), "99_only_in_the_wheel.ipynb"]
+    assert copied == sorted([*(path.name for path in notebooks()), "99_only_in_the_wheel.ipynb"])
 
 
 def test_conda_and_pip_agree_on_versions():

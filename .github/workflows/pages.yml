@@ -7,6 +7,9 @@ on:
     branches-ignore: [gh-pages]
   workflow_dispatch:
 
+env:
+  COURSE: notebooks # the folder to publish
+
 jobs:
   publish:
     if: github.ref_name == github.event.repository.default_branch
@@ -21,10 +24,10 @@ jobs:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
           cache: pip
@@ -40,7 +43,7 @@ jobs:
             git -C site switch --orphan gh-pages
           fi
       - name: Build the site
-        run: ldlab export site --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+        run: ldlab export site --from "$COURSE" --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - name: Save it for Colab
         working-directory: site
         run: |
@@ -50,8 +53,8 @@ jobs:
           git diff --cached --quiet || git commit --quiet -m "Publish $GITHUB_SHA"
           git push origin gh-pages
 
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

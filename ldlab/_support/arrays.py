@@ -2,7 +2,8 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar
 
 import jax
@@ -12,7 +13,7 @@ import numpy as np
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_FEW_PRODUCTS = 4000
+_FEW_PRODUCTS = 4000  # below this, calling a matrix library costs more than the arithmetic
 
 
 def is_traced(*values: Any) -> bool:
@@ -22,7 +23,11 @@ def is_traced(*values: Any) -> bool:
 
 def library(*values: Any) -> Any:
     """`jax.numpy` if any of these belongs to JAX, and `numpy` otherwise."""
-    return jnp if any(isinstance(value, jax.Array) for value in values) else np
+    for value in values:
+        # Asking for the exact type first spares most values JAX's slow `isinstance`.
+        if type(value) is not np.ndarray and isinstance(value, jax.Array):
+            return jnp
+    return np
 
 
 def numpy_or_jax(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -52,28 +57,54 @@ def _for_jax(value: Any) -> Any:
     return jnp.asarray(value) if isinstance(value, np.ndarray) else value
 
 
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """JAX reports a Ctrl-C that arrives during a sparse solve as an error of its own."""
+    try:
+        yield
+    except (RuntimeError, ValueError) as error:
+        if "CpuCallback" in str(error) and "KeyboardInterrupt" in str(error):
+            raise KeyboardInterrupt from None
+        raise
+
+
 def nan_unless(valid: Any, values: Any) -> Any:
     """Traced code cannot raise an error. A product makes the gradient NaN as well as the value."""
     return values * jnp.where(valid, 1, jnp.nan)
 
 
+def spec_axes(spec: str) -> list[str]:
+    """Those of the left operand, the right operand and the result."""
+    return spec.replace("->", ",").split(",")
+
+
+@functools.lru_cache(1024)
+def _sizes(spec: str, shapes: tuple[int, ...]) -> dict[str, int]:
+    left, right, _ = spec_axes(spec)
+    return dict(zip(left + right, shapes, strict=True))
+
+
 def contract(spec: str, left: Any, right: Any) -> Any:
     """`einsum(spec, left, right)`, without the cost of calling a matrix library on tiny tables."""
-    operands, kept = spec.split("->")
-    sizes = dict(zip(operands.replace(",", ""), left.shape + right.shape, strict=True))
+    if hasattr(right, "contract"):  # a `Sparse`
+        return right.contract(spec, left)
+    if hasattr(left, "contract"):
+        return left.contract("{1},{0}->{2}".format(*spec_axes(spec)), right)
+    sizes = _sizes(spec, left.shape + right.shape)
     large = math.prod(sizes.values()) > _FEW_PRODUCTS
     if library(left, right) is np:
         return np.einsum(spec, left, right, optimize=large)
     if large:
         return jnp.einsum(spec, left, right)
     # XLA fuses a product and a sum with their neighbours, which it cannot do with a dot.
+    *operands, kept = spec_axes(spec)
     order = [*kept, *(axis for axis in sizes if axis not in kept)]
 
     def aligned(table: Any, axes: str) -> Any:
         table = table.transpose([axes.index(axis) for axis in order if axis in axes])
         return table.reshape([sizes[axis] if axis in axes else 1 for axis in order])
 
-    left, right = map(aligned, (left, right), operands.split(","))
+    left, right = map(aligned, (left, right), operands)
     return (left * right).sum(axis=tuple(range(len(kept), len(order))))
 
 

@@ -1,4 +1,4 @@
-"""Writing files so that a crash leaves the old one or the new one, never half of either."""
+"""Users' paths, and writing files so that a crash leaves the old one or the new one."""
 
 import os
 import re
@@ -6,6 +6,11 @@ import secrets
 from pathlib import Path
 
 from ldlab._support.validation import as_path
+
+
+def user_path(typed: str | os.PathLike[str]) -> Path:
+    """With ~ expanded, which neither Python nor, in `--out=~/grades.csv`, a shell does."""
+    return Path(os.path.expanduser(typed))  # Path's own method fails on a name such as ~old.zip
 
 
 def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:

@@ -15,11 +15,18 @@ def check_room(needed: int, what: str, remedy: str = "") -> None:
         )
 
 
-def check_size(states: int, actions: int, observations: int, memories: int = 1) -> None:
-    """Refuse a model whose dense tables, with a memory of that size, would not fit."""
+def check_size(
+    states: int, actions: int, observations: int, memories: int = 1, fill: int | None = None
+) -> None:
+    """Refuse a model whose dense tables, with a memory of that size, would not fit.
+
+    `fill` is the size of the sparse LU factors without a memory, if the model is solved by those.
+    """
     states, actions, observations, memories = map(int, (states, actions, observations, memories))
     tables = states * actions * (states + observations)
     chains = ((states + observations) * memories) ** 2
+    if fill is not None:
+        chains = min(chains, (2 * fill + 2 * states * observations + observations**2) * memories**2)
     updates = (states + observations) * actions * memories**2
     effective = observations**2 * actions * memories
     # A solve holds a few copies of each: ours, JAX's, and the LU factors. Labels are strings.

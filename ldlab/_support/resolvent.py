@@ -1,5 +1,6 @@
 """Linear solves with I - P, for a discounted transition matrix P.
 
+P is an array, a `Sparse` or a `LowRank`, and that chooses the solver.
 No route here swaps rows, so none mixes signs off the diagonal: an unreachable state gets exactly
 zero visits, and a visit count of 1e-30 is as accurate as one of 1.
 """
@@ -16,12 +17,13 @@ from jax.custom_batching import sequential_vmap
 
 from ldlab._support.arrays import library
 from ldlab._support.reach import reachable
+from ldlab._support.sparse import LowRank, Sparse, sparse_model
 
 Linear = Callable[[Array], Array]
 
 # A pivot of ordinary elimination can lose a factor of 1 / (1 - discount) to cancellation.
 SAFE_DISCOUNT = 0.999
-_BLOCK = 48
+_BLOCK = 48  # larger blocks need fewer matrix products, but more steps of elimination
 
 
 class Resolvent(Protocol):
@@ -40,13 +42,25 @@ def resolvent(P: Any, leak: Any = None, step: Linear | None = None) -> Resolvent
     `step(u)` is `P @ u`. Gradients go through it, so a cheap way to apply P makes them cheap.
     """
     if leak is not None:
+        P = P.dense() if isinstance(P, Sparse | LowRank) else P  # SuperLU would subtract
         # Checked input has no reward in a loop that never ends, so any leak gives it value 0.
         ends = reachable(leak > 0, P.T > 0)
         return _Inverse(_inverse_without_subtraction(P, library(P, leak).where(ends, leak, 1)))
+    if isinstance(P, LowRank):
+        return _Woodbury(P)
+    if isinstance(P, Sparse):
+        return _sparse_factors(P, step or P.__matmul__)
     if library(P) is np:
         # The transpose's columns are diagonally dominant, so LAPACK swaps no rows.
         return _Inverse(np.linalg.inv(np.eye(len(P)) - P.T).T)
-    return _Factors(P, step or (lambda u: P @ u))
+    factors = _factorise(jnp.eye(len(P)) - lax.stop_gradient(P).T)
+    return _Traced(step or P.__matmul__, partial(_transposed, factors), partial(_forward, factors))
+
+
+def sparse_fill(model: Any) -> int | None:
+    """The size of the model's sparse LU factors without a memory, or None if it is dense."""
+    sparse = sparse_model(model) if model.gamma <= SAFE_DISCOUNT else None
+    return sparse.fill if sparse else None
 
 
 class _Inverse:
@@ -127,18 +141,12 @@ def _linear_solve(matrix: Linear, b: Array, solve: Any, transposed_solve: Any) -
     return x
 
 
-class _Factors:
-    """The LU factors of (I - P)ᵀ. A gradient reuses them, and costs one more substitution."""
+class _Traced:
+    """Two solves with the same LU factors. A gradient reuses them, for one more substitution."""
 
-    def __init__(self, P: Array, step: Linear) -> None:
+    def __init__(self, step: Linear, values: Linear, visits: Linear) -> None:
         self._step = step
-        self._factors = _factorise(jnp.eye(len(P)) - lax.stop_gradient(P).T)
-
-    def _values(self, _: Linear, r: Array) -> Array:
-        return _transposed(self._factors, r)
-
-    def _visits(self, _: Linear, p0: Array) -> Array:
-        return _forward(self._factors, p0)
+        self._values, self._visits = (lambda _, r: values(r)), (lambda _, p0: visits(p0))
 
     def values(self, r: Array) -> Array:
         return _linear_solve(lambda u: u - self._step(u), r, self._values, self._visits)
@@ -146,6 +154,36 @@ class _Factors:
     def visits(self, p0: Array) -> Array:
         flow = jax.linear_transpose(self._step, p0)
         return _linear_solve(lambda c: c - flow(c)[0], p0, self._visits, self._values)
+
+
+def _sparse_factors(P: Sparse, step: Linear) -> Resolvent:
+    from ldlab._support import superlu  # not above, since small models should start without SciPy's
+
+    if library(P.values) is np:
+        return superlu.Factors(superlu.layout(P.positions, P.shape[0]), P.values)
+    values, visits = (
+        partial(
+            sequential_vmap(superlu.traced_solve(P.positions, way)), lax.stop_gradient(P.values)
+        )
+        for way in (True, False)
+    )
+    return _Traced(step, values, visits)
+
+
+class _Woodbury:
+    """For P = sparse + left @ right: follow the sparse part, then solve for the jumps between."""
+
+    def __init__(self, P: LowRank) -> None:
+        self._sparse, self._right = resolvent(P.sparse), P.right
+        self._until_jump = self._sparse.values(P.left)
+        self._jumps = resolvent(P.right @ self._until_jump)
+
+    def values(self, r: Any) -> Any:
+        before = self._sparse.values(r)
+        return before + self._until_jump @ self._jumps.values(self._right @ before)
+
+    def visits(self, p0: Any) -> Any:
+        return self._sparse.visits(p0 + self._jumps.visits(p0 @ self._until_jump) @ self._right)
 
 
 def solve(matrix: Array, b: Array) -> Array:

@@ -4,7 +4,7 @@ A key names a label on each axis, and may stop short. "*" stands for any label, 
 that has a label "*". The rule that names more axes wins, and then the later one.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral
 from typing import Any
 
@@ -111,14 +111,21 @@ def by_observation(name: str, given: Any, axes: Axes, default: Any) -> Any:
 
 
 def unlabelled(name: str, given: Any, axes: Axes) -> Any:
-    """A Table's values, unless its labels are in another order than `axes`; anything else as is."""
+    """A Table's values, put in the order of `axes` if its labels are theirs; all else as is."""
     if not isinstance(given, Table):
         return given
-    for axis, labels in axes.items():
-        theirs, ours = given.axes.get(axis), tuple(labels)
-        if theirs and theirs != ours and set(theirs) == set(ours):
-            raise ModelError(f"{name} lists its {axis}s as {theirs}, the model as {ours}")
-    return given.values
+    values = given.values
+    for position, (axis, theirs) in enumerate(given.axes.items()):
+        ours = tuple(axes.get(axis, theirs))
+        if theirs != ours and set(theirs) == set(ours):
+            values = values.take(positions_in(theirs, ours), axis=position)
+    return values
+
+
+def positions_in(theirs: Iterable[Any], ours: Iterable[Any]) -> np.ndarray:
+    """Where each of our labels stands among theirs, or -1."""
+    found = {label: i for i, label in enumerate(theirs)}
+    return np.array([found.get(label, -1) for label in ours])
 
 
 def as_numbers(name: str, entries: Any) -> Any:

@@ -11,9 +11,10 @@ import jax
 import numpy as np
 
 from ldlab._support.arrays import is_traced
+from ldlab._support.text_tables import aligned
 from ldlab._support.validation import Axes, ModelError, check_shape, index_of
 
-_MAX_ROWS, _MAX_COLUMNS = 60, 20
+_MAX_ROWS, _MAX_COLUMNS = 60, 20  # as many as pandas shows
 
 
 def import_pandas() -> Any:
@@ -151,7 +152,7 @@ class Table:
         """A header and rows of text. The last axis runs across, and big tables are cut short."""
         *row_axes, columns = self.axes.values()
         largest = float(np.abs(self.values.astype(float)).max(initial=0))
-        cut = ["…"] * (len(columns) > _MAX_COLUMNS)
+        cut = ["…"] if len(columns) > _MAX_COLUMNS else []
         grid = [[*list(self.axes)[:-1], *map(str, columns[:_MAX_COLUMNS]), *cut]]
         for row in np.ndindex(self.shape[:-1]):
             if len(grid) > _MAX_ROWS:
@@ -165,10 +166,7 @@ class Table:
         title = f"{self.name}[{', '.join(self.axes)}]"
         if is_traced(self.values):
             return f"{title} (traced)"
-        grid = self._grid()
-        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-        rows = ("  ".join(map(str.rjust, row, widths)).rstrip() for row in grid)
-        return "\n".join([title, *rows])
+        return f"{title}\n{aligned(self._grid(), left=0)}"
 
     def _repr_html_(self) -> str:
         header, *rows = self._grid()

@@ -32,6 +32,17 @@ class TooBigError(ModelError):
         )
 
 
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    return tuple(map(_plain, value)) if isinstance(value, tuple | list) else value
+
+
+def as_label(value: Any) -> str:
+    """The tuple (3, 1) is named "(3, 1)", whether its parts are Python's numbers or NumPy's."""
+    return str(_plain(value))
+
+
 def as_labels(kind: str, labels: Iterable[Any] | None, count: int) -> tuple[str, ...]:
     """`count` distinct names for the states, actions or observations; s0, s1, ... by default."""
     if labels is None:

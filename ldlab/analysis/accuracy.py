@@ -40,5 +40,5 @@ def value_error(
         true_q = model.R[:, None] + model.gamma * ahead
         gap = contract("so,oma->sma", Phi, q) - true_q
         squared = (contract("so,oma->sma", Phi, pi) * gap**2).sum(axis=2)
-    weights = hidden.c if weighting == "occupancy" else divide(hidden.c, hidden.c)
+    weights = hidden.c if weighting == "occupancy" else divide(hidden.c, hidden.c)  # 1 if reached
     return scalar(divide((weights * squared).sum(), weights.sum()), "the value error")

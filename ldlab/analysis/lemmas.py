@@ -72,7 +72,7 @@ class Stages:
 
 def _stage_sizes(model: POMDP, policy: np.ndarray) -> np.ndarray:
     """In floating point, over the pairs (s, a) that occur."""
-    W, tables = state_weights(model, policy).values, equations.tables(model)
+    W, tables = state_weights(model, policy).values, equations.tables(model, dense=True)
     visited = W.any(axis=0, keepdims=True).T
     acting = visited * (model.Phi @ policy)
     states, actions = np.nonzero(acting)
@@ -105,8 +105,8 @@ def _first_zero_stage(model: POMDP, policy: np.ndarray, exactly: bool) -> int:
     if has_gap(model):
         return 4
     # A matrix that is not zero sends a random vector to zero at most once in a billion draws.
-    anything = np.random.default_rng(0).integers(1, 2**30, model.R.shape) * weighted[:, None]
-    paying = model.replace(R=anything)
+    random_rewards = np.random.default_rng(0).integers(1, 2**30, model.R.shape) * weighted[:, None]
+    paying = model.replace(R=random_rewards)
     if has_gap(paying):
         return 3
     return 2 if zeros.next_step_differs(paying, policy, exactly) else 1
@@ -148,22 +148,22 @@ def reward_by_horizon(
     """
     policy, mu, size = checked_agent(model, pi, memory)
     check_room(32 * as_count("horizons", horizons, 1) * policy.size, f"{horizons:,} horizons")
-    T, R, Phi = equations.tables(model).T, model.R, model.Phi
+    T, R, Phi = equations.tables(model, dense=True).T, model.R, model.Phi
     W = state_weights(model, pi, memory).values.reshape(*policy.shape[:2], -1)
 
-    def before(u: np.ndarray) -> np.ndarray:
+    def earlier(u: np.ndarray) -> np.ndarray:
         """What u[s',m'] is worth one step earlier, at [s,o,m,a]."""
         return np.einsum("oman,san->soma", mu, T @ u)
 
-    def seen_as(table: np.ndarray) -> np.ndarray:
+    def averaged(table: np.ndarray) -> np.ndarray:
         return np.einsum("oms,soma->oma", W, table)
 
     hidden = np.broadcast_to(R[:, None, None], (len(R), *policy.shape))
-    true, markov = [seen_as(hidden)], [seen_as(hidden)]
+    true, markov = [averaged(hidden)], [averaged(hidden)]
     for _ in range(horizons - 1):
-        hidden = before(np.einsum("so,oma,soma->sm", Phi, policy, hidden))
-        true.append(seen_as(hidden))
-        markov.append(seen_as(before(Phi @ (policy * markov[-1]).sum(axis=2))))
+        hidden = earlier(np.einsum("so,oma,soma->sm", Phi, policy, hidden))
+        true.append(averaged(hidden))
+        markov.append(averaged(earlier(Phi @ (policy * markov[-1]).sum(axis=2))))
 
     axes = {"horizon": range(horizons), **policy_axes(model, size)}
     shape = [len(labels) for labels in axes.values()]

@@ -1,5 +1,4 @@
-"""Is Λ zero? Floating point, with a bound on its error, can prove that it is not. Only exact
-arithmetic can prove that it is."""
+"""Is Λ zero? An error bound can prove that it is not. Only exact algebra proves that it is."""
 
 from dataclasses import replace
 from typing import Any
@@ -22,19 +21,25 @@ def relative_error(model: POMDP) -> float:
     return 8 * (O + 1) * (S + O + A) ** 3 * float(np.finfo(float).eps)
 
 
+def _without_subtraction(model: POMDP) -> equations.Tables:
+    """Tables whose solves keep to that bound, whatever γ is."""
+    return replace(equations.tables(model, dense=True), slow_leak=True)
+
+
 def gap_and_error(model: POMDP, policy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """MC - TD for each action that `policy[o,a]` takes, and a bound on each entry's error."""
     pi, mu, _ = checked_agent(model, policy, None)
-    tables = replace(equations.tables(model), slow_leak=True)
+    tables = _without_subtraction(model)
 
-    def mc_and_td(rewards: np.ndarray) -> list[np.ndarray]:
+    def values(rewards: np.ndarray) -> list[np.ndarray]:
         paying = replace(tables, R=rewards)
         hidden = equations.chain(paying, pi, mu)
-        return [(pi > 0) * equations.q_lambda(paying, pi, mu, hidden, lam) for lam in (1, 0)]
+        with np.errstate(all="ignore"):  # after an overflow, no gap exceeds its bound
+            return [(pi > 0) * q for q in equations.mc_and_td(paying, pi, mu, hidden)]
 
     # With γ < 1, a constant in every reward adds the same to MC and TD, and only costs digits.
     rewards = model.R - np.median(model.R) * (model.gamma < 1)
-    (mc, td), (mc_size, td_size) = mc_and_td(rewards), mc_and_td(abs(rewards))
+    (mc, td), (mc_size, td_size) = values(rewards), values(abs(rewards))
     underflow = 1e-280 * max(1, abs(rewards).max())
     return (mc - td)[:, 0], relative_error(model) * (mc_size + td_size)[:, 0] + underflow
 
@@ -57,19 +62,19 @@ def next_step_differs(model: POMDP, policy: np.ndarray, exactly: bool) -> bool:
 
     Unless it is asked `exactly`, a difference that rounding could explain does not count.
     """
-    numbers: Any
+
+    def next_rewards(tables: Any, pi: np.ndarray, W: np.ndarray) -> tuple[Any, Any]:
+        """After each (s, a) that occurs: if the next state is kept, and if W redraws it."""
+        occurs = (model.Phi @ policy > 0) & W.astype(bool).any(axis=0, keepdims=True).T
+        T, R, Phi = tables.T[occurs], tables.R, tables.Phi
+        return T @ (Phi @ pi * R).sum(axis=1), T @ (Phi @ (pi * (W @ R)).sum(axis=1))
+
     if exactly:
         from ldlab.symbolic.problem import Problem
 
-        numbers = Problem(model, policy, None, None)
-        pi, W = numbers.pi[:, 0], numbers.W[:, 0]
-    else:
-        numbers = replace(equations.tables(model), slow_leak=True)
-        pi, W = policy, equations.chain(numbers, *checked_agent(model, policy, None)[:2]).W[:, 0]
-    taken = (model.Phi @ policy > 0) & W.astype(bool).any(axis=0)[:, None]
-    T, R, Phi = numbers.T[taken], numbers.R, numbers.Phi
-    kept = T @ (Phi @ pi * R).sum(axis=1)
-    redrawn = T @ (Phi @ (pi * (W @ R)).sum(axis=1))
-    if exactly:
+        exact = Problem(model, policy, None, None)
+        kept, redrawn = next_rewards(exact, exact.pi[:, 0], exact.W[:, 0])
         return bool((kept - redrawn).astype(bool).any())
+    tables, (pi, mu, _) = _without_subtraction(model), checked_agent(model, policy, None)
+    kept, redrawn = next_rewards(tables, policy, equations.chain(tables, pi, mu).W[:, 0])
     return bool((abs(kept - redrawn) > relative_error(model) * (kept + redrawn)).any())

@@ -3,35 +3,26 @@
 import argparse
 from pathlib import Path
 
-import nbformat
-
-from ldlab._support.files import write_atomically
+from ldlab._support.files import user_path, write_atomically
 from ldlab._support.validation import ModelError
 from ldlab.course.assignments.catalogue import NAMES, master_path
 from ldlab.course.requirements import require_extra
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "name", nargs="?", metavar="NAME", help=f"{', '.join(NAMES)}, or your own master's .ipynb"
-    )
-    parser.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="where to write it")
-    parser.add_argument("--list", action="store_true", help="name the problem sets, one a line")
-    parser.add_argument(
-        "--master",
-        action="store_true",
-        help="write the master instead, with solutions and rubrics, to read or to change",
-    )
-    parser.add_argument(
-        "--repository", metavar="URL", help="add a cell that installs ldlab from there, for Colab"
-    )
-    parser.add_argument(
-        "--gradescope", action="store_true", help="also write an autograder, NAME-autograder.zip"
-    )
+    add = parser.add_argument
+    add("name", nargs="?", metavar="NAME", help=f"{', '.join(NAMES)}, or your own master's .ipynb")
+    add("folder", nargs="?", type=user_path, metavar="DIR", help="where to write it")
+    add("--list", action="store_true", help="name the problem sets, one a line")
+    add("--master", action="store_true", help="write the master, with solutions and rubrics")
+    add("--repository", metavar="URL", help="add a cell that installs ldlab from there, for Colab")
+    add("--gradescope", action="store_true", help="also write an autograder, NAME-autograder.zip")
 
 
 def _for_the_class(source: Path, stem: str, arguments: argparse.Namespace) -> dict[str, bytes]:
     require_extra("grading")
+    import nbformat
+
     from ldlab.course.assignments.handout import handout
     from ldlab.course.assignments.master import read_master
 
@@ -50,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
         return
     if arguments.folder is None:
         raise ModelError("give a problem set and a folder, as in `ldlab assign values handout`")
-    source, folder = master_path(arguments.name), arguments.folder.expanduser()
+    source, folder = master_path(arguments.name), arguments.folder
     if folder.exists() and not folder.is_dir():
         raise ModelError(f"{folder} is a file; the problem set needs a folder")
     stem = source.stem.removesuffix("-master")
@@ -67,4 +58,5 @@ def run(arguments: argparse.Namespace) -> None:
             )
     for name, content in files.items():
         write_atomically(folder / name, content)
-        print(f"Wrote {folder / name}" + ", which holds the solutions" * (name != f"{stem}.ipynb"))
+        warning = "" if name == f"{stem}.ipynb" else ", which holds the solutions"
+        print(f"Wrote {folder / name}{warning}")

@@ -1,4 +1,4 @@
-"""`ldlab check`: is this a valid model, what is in it, and do TD and MC disagree on it?"""
+"""ldlab check: is this a valid model, what is in it, and do TD and MC disagree on it?"""
 
 import argparse
 
@@ -18,18 +18,14 @@ from ldlab.modelling.summary import summary
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
-    parser.add_argument("--policies", type=int, default=20, help="how many to draw (default 20)")
-    parser.add_argument("--seed", type=int, default=0, help="of the first policy (default 0)")
-    parser.add_argument(
-        "--optimum",
-        type=float,
-        metavar="SECONDS",
-        help="also bound the optimal return, for at most this long",
-    )
+    add = parser.add_argument
+    add("--policies", type=int, default=20, help="how many to draw (default 20)")
+    add("--seed", type=int, default=0, help="of the first policy (default 0)")
+    add("--optimum", type=float, metavar="SECONDS", help="time to spend bounding the best return")
 
 
 def _is_zero(model: POMDP, policy: np.ndarray) -> bool:
-    """Proved so? By Theorem 1, what holds for one random policy holds for almost every other."""
+    """Whether Λ = 0 can be proved. By Theorem 1, one random policy speaks for almost all."""
     try:
         return bool(block_mdp_test(model)) or is_exactly_zero(model, policy)
     except TooBigError:
@@ -52,25 +48,22 @@ def _report_discrepancy(model: POMDP, policies: list[np.ndarray]) -> None:
     print(verdict)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     count, seed = as_count("--policies", arguments.policies, 1), as_count("--seed", arguments.seed)
     if arguments.optimum is not None:
         as_positive("--optimum", arguments.optimum)
     if is_log(arguments):
         check_log(load_log(arguments, {"optimum": arguments.optimum is not None}), seed)
-        return 0
-    model = load_model(
-        arguments.model, gamma=arguments.gamma, first_observation=arguments.first_observation
-    )
+        return
+    model = load_model(arguments.model, arguments.gamma, arguments.first_observation)
     print(summary(model), end="\n\n", flush=True)
     try:
         uniform = expected_return(model, uniform_policy(model))
     except ModelError as error:
         print(f"The model is valid, but the uniform policy has no values.\n{error} (--gamma).")
-        return 0
+        return
     print(f"Return of the uniform policy: {uniform:.6g}", flush=True)
 
     _report_discrepancy(model, [random_policy(model, seed + i).values for i in range(count)])
     if arguments.optimum is not None:
         print(f"With beliefs: {optimal_return(model, seconds=arguments.optimum)}")
-    return 0

@@ -41,15 +41,13 @@ def printed_warnings() -> Iterator[None]:
         print(f"ldlab: warning: {warning.message}", file=sys.stderr)
 
 
-def load_model(
-    name_or_path: str | Path, *, gamma: float | None = None, first_observation: bool = True
-) -> POMDP:
+def load_model(name_or_path: str, gamma: float | None, first_observation: bool) -> POMDP:
     """A built-in's name wins over a file of that name, which `./name` still reaches."""
     if name_or_path in envs.names(examples=True):
-        model = envs.load(str(name_or_path), **({} if gamma is None else {"gamma": gamma}))
+        model = envs.load(name_or_path, **({} if gamma is None else {"gamma": gamma}))
         return model if first_observation else without_first_observation(model)
     path = Path(name_or_path)
-    if not path.exists() and not path.suffix and path.name == str(name_or_path):
+    if not path.exists() and not path.suffix and path.name == name_or_path:
         unknown = unknown_label("model", path.name, envs.names(examples=True))
         raise ModelError(f"{unknown} (there is no file of that name either)")
     with printed_warnings():

@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 
 from ldlab._support.arrays import is_traced, nan_unless
 from ldlab._support.limits import check_size
+from ldlab._support.matching import in_order_of
 from ldlab._support.reach import check_episodes_end, episodes_end
-from ldlab._support.rules import Rules, as_numbers, memory_states_named, unlabelled, write_choices
+from ldlab._support.resolvent import sparse_fill
+from ldlab._support.rules import Rules, as_numbers, memory_states_named, write_choices
 from ldlab._support.table import Table
 from ldlab._support.validation import ModelError, as_count, as_distributions, place
 from ldlab.core.model import POMDP, check_model
@@ -37,7 +39,7 @@ def check_memory_size(model: POMDP, size: int | None) -> None:
     check_model(model)
     if size is not None:
         S, A = model.R.shape
-        check_size(S, A, len(model.observations), as_count("size", size, 1))
+        check_size(S, A, len(model.observations), as_count("size", size, 1), sparse_fill(model))
 
 
 def policy_entries(model: POMDP, rules: Rules, size: int | None) -> np.ndarray:
@@ -62,16 +64,27 @@ def memory_entries(model: POMDP, rules: Rules, size: int | None) -> np.ndarray:
     return table
 
 
+def in_models_order(name: str, given: Any, model: POMDP) -> Any:
+    """The values of a "policy" or a "memory". A Table is matched to the model by label."""
+    if not isinstance(given, Table):
+        return given
+    axes = policy_axes(model, None)
+    if all(given.axes.get(axis) == labels for axis, labels in axes.items()):
+        return given.values
+    return in_order_of(name, given, axes, model.terminal_observations)
+
+
 def as_policy(model: POMDP, pi: PolicyLike, size: int | None = None) -> Table:
     """`pi[o,a]`, or `pi[o,m,a]` for a memory with `size` states, checked and labelled.
 
     By label: `{"*": "right", "junction": {"up": 2/3, "down": 1/3}}`; with memory, a key may be
     `("junction", 0)`. A policy that does not mention memory is the same in every memory state.
+    A Table is matched to the model by its labels, in whatever order it lists them.
     """
     check_memory_size(model, size)
     axes = policy_axes(model, size)
     entries = policy_entries(model, pi, size) if isinstance(pi, Mapping) else pi
-    table = as_numbers("policy", unlabelled("policy", entries, axes))
+    table = as_numbers("policy", in_models_order("policy", entries, model))
     if size is not None and table.ndim == 2:
         table = as_distributions("policy", table, policy_axes(model, None))
         table = table[:, None].repeat(size, axis=1)
@@ -88,7 +101,7 @@ def as_memory(model: POMDP, memory: MemoryLike, size: int | None = None) -> Tabl
     """
     check_memory_size(model, size)
     entries = memory_entries(model, memory, size) if isinstance(memory, Mapping) else memory
-    table = as_numbers("memory", unlabelled("memory", entries, policy_axes(model, None)))
+    table = as_numbers("memory", in_models_order("memory", entries, model))
     if table.ndim != 4 or 0 in table.shape:
         wanted = ", ".join(memory_axes(model, 1))
         raise ModelError(f"memory has shape {table.shape}, but must be memory[{wanted}]")

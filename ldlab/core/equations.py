@@ -1,7 +1,8 @@
 """The fast form of Equations 4 and 11, on plain arrays. docs/mathematics.md derives it.
 
 Axes: s, t states; o, p observations; m, n memory states; a actions. The second of each pair is
-the next one. Without memory, M = 1. `contract` is `einsum`.
+the next one. Without memory, M = 1. `contract` is `einsum`. For a large model T may hold only its
+non-zeros; the same lines then run on those.
 """
 
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from jaxtyping import Float
 
 from ldlab._support.arrays import contract, divide, is_traced, numpy_or_jax
 from ldlab._support.resolvent import SAFE_DISCOUNT, Linear, Resolvent, resolvent
+from ldlab._support.sparse import product_like, sparse_model
 from ldlab._support.validation import check_rewards
 from ldlab.core.model import POMDP
 
@@ -36,8 +38,8 @@ class Tables:
     p0: Float[Array, " S"]
     gamma: Array
     T_Phi: Float[Array, "S A O"]  # the chance of each next observation
-    leak: ByAction  # the chance that a step is the last, if 1 - γ is read as a chance of ending
-    slow_leak: bool = field(metadata={"static": True})
+    leak: ByAction  # what a row of γT lacks of 1: the chance that the step is the episode's last
+    slow_leak: bool = field(metadata={"static": True})  # may a leak be below 0.001?
 
     def resolvent(self, P: Array, leak: Array, step: Linear | None = None) -> Resolvent:
         """(I - P)⁻¹. Where rows leak slowly, it needs their leaks to keep its accuracy."""
@@ -45,13 +47,19 @@ class Tables:
         return resolvent(P.reshape(size, size), leak.ravel() if self.slow_leak else None, step)
 
 
-def tables(model: POMDP) -> Tables:
-    """With γ = 1, what would flow into a terminal state leaks out of the model instead."""
+def tables(model: POMDP, dense: bool = False) -> Tables:
+    """With γ = 1, what would flow into a terminal state leaks out of the model instead.
+
+    With `dense`, T and TΦ are plain arrays, however large the model.
+    """
     check_rewards("R", model.R, {"state": model.states, "action": model.actions})
     T, p0, leak = model.T, model.p0, np.full(model.R.shape, 1 - model.gamma)
     if model.gamma == 1:
         T, p0, leak = T * ~model.terminal, p0 * ~model.terminal, T @ model.terminal
     slow_leak = model.gamma > SAFE_DISCOUNT
+    sparse = None if dense or slow_leak else sparse_model(model)
+    if sparse:
+        return Tables(sparse.T, model.R, model.Phi, p0, model.gamma, sparse.T_Phi, leak, slow_leak)
     return Tables(T, model.R, model.Phi, p0, model.gamma, T @ model.Phi, leak, slow_leak)
 
 
@@ -137,6 +145,15 @@ def q_td(model: Tables, pi: Policy, mu: Memory, W: Weights) -> QValues:
     return rewards + ahead(inverse.values((pi * rewards).sum(axis=2).ravel()))
 
 
+def mc_and_td(
+    model: Tables, pi: Policy, mu: Memory, hidden: Chain, state_q: ByAction | None = None
+) -> tuple[QValues, QValues]:
+    """Q^1 and Q^0, whose gap is Λ. Give the states' true values `state_q` if they are known."""
+    W = hidden.W
+    mc = backup(model, mu, W, hidden.v) if state_q is None else average(W, state_q)
+    return mc, q_td(model, pi, mu, W)
+
+
 @numpy_or_jax
 def q_lambda(model: Tables, pi: Policy, mu: Memory, hidden: Chain, lam: Array) -> QValues:
     """Q^λ = W(R + γTμu), where u = λ(r + γPu) + (1-λ)Φ(n + γNu).
@@ -150,7 +167,7 @@ def q_lambda(model: Tables, pi: Policy, mu: Memory, hidden: Chain, lam: Array) -
     P, r = transitions(model, moves), per_step(model, pi, model.R)
     N = contract("oman,omat->omtn", moves, contract("oms,sat->omat", W, model.T))
     n = (pi * average(W, model.R)).sum(axis=2)
-    mixed = lam * P + (1 - lam) * contract("so,omtn->smtn", model.Phi, N)
+    mixed = lam * P + (1 - lam) * product_like(P, model.Phi, N)
     rewards = lam * r + (1 - lam) * model.Phi @ n
     leak = lam * per_step(model, pi, model.leak)
     leak += (1 - lam) * model.Phi @ believed_leak(model, pi, W)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import FrozenInstanceError
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -119,8 +120,15 @@ class POMDP:
 
     def __repr__(self) -> str:
         sizes = {"state": self.states, "action": self.actions, "observation": self.observations}
-        counts = (f"{len(names)} {kind}{'s' * (len(names) > 1)}" for kind, names in sizes.items())
+        counts = (
+            f"1 {kind}" if len(names) == 1 else f"{len(names)} {kind}s"
+            for kind, names in sizes.items()
+        )
         return f"{self.name}: {', '.join(counts)}, γ = {self.gamma:g}"
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the model's graph. It is found by name, so the core loads no plots."""
+        return resolve_name("ldlab.plots.card:model_card")(self)
 
 
 def check_model(model: Any) -> None:

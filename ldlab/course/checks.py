@@ -3,14 +3,15 @@
 import copy
 import importlib
 import pkgutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from html import escape
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ldlab._support.validation import check_choice
+from ldlab._support.validation import ModelError, check_choice
 from ldlab.course import exercises
 
 
@@ -22,7 +23,7 @@ class Verdict:
     message: str
 
     def __bool__(self) -> bool:
-        return self.correct
+        return bool(self.correct)
 
     def __repr__(self) -> str:
         return f"{'✓' if self.correct else '✗'} {self.message}"
@@ -38,11 +39,17 @@ class Verdict:
 CORRECT = Verdict(True, "Correct.")
 UNANSWERED = Verdict(False, "Not answered yet.")
 NO_RETURN = Verdict(False, "Your function returned None. Is a `return` missing?")
+NOT_A_FUNCTION = Verdict(False, "Pass the function itself, without calling it.")
 _TRY_AGAIN = "Read the question once more, and the hint if it has one."
 
 
 def is_blank(answer: Any) -> bool:
     return answer is None or answer is Ellipsis
+
+
+def has_parts(answer: Any, count: int) -> bool:
+    is_sequence = isinstance(answer, list | tuple) or getattr(answer, "ndim", 0) > 0
+    return is_sequence and len(answer) == count
 
 
 def _same_formula(answer: Any, expected: Any) -> bool:
@@ -57,11 +64,13 @@ def _same_formula(answer: Any, expected: Any) -> bool:
 
 
 def matches(answer: Any, expected: Any, tolerance: float = 1e-6) -> bool:
-    """Numbers of the same shape within `tolerance`; or equal text; or equal SymPy expressions."""
+    """Numbers within `tolerance`, equal text, equal SymPy expressions, or a tuple of these."""
     if isinstance(expected, str):
         return isinstance(answer, str) and answer.strip().casefold() == expected.casefold()
     if getattr(expected, "free_symbols", None):
         return _same_formula(answer, expected)
+    if isinstance(expected, tuple) and has_parts(answer, len(expected)):
+        return all(matches(*pair, tolerance) for pair in zip(answer, expected, strict=True))
     try:
         got, wanted = np.asarray(answer, dtype=float), np.asarray(expected, dtype=float)
     except (TypeError, ValueError):
@@ -110,26 +119,60 @@ def _fault(answer: Any, expected: Any, tolerance: float) -> str:
     if not isinstance(expected, tuple):
         return _number_fault(answer, expected, tolerance)
     count = len(expected)
-    if not isinstance(answer, list | tuple) or len(answer) != count:
-        return f"Your answer should be a tuple of {count} parts."
+    if not has_parts(answer, count):
+        return f"Your answer should have {count} parts."
     return " ".join(
         f"Part {i} of {count} is {'right' if matches(part, wanted, tolerance) else 'off'}."
         for i, (part, wanted) in enumerate(zip(answer, expected, strict=True), start=1)
     )
 
 
-@dataclass(frozen=True)
-class Exercise:
-    """An answer is a value, compared with `solution()`; or, given `cases`, a function.
+def _as_cases(cases: Any) -> list[tuple[Any, ...]]:
+    listed = list(cases) if isinstance(cases, Iterable) else []
+    if not listed or not all(isinstance(case, tuple) for case in listed):
+        raise ModelError("cases must be a list of tuples of arguments, such as [(0.5,), (0.9,)]")
+    return listed
 
-    A function is called on each tuple of arguments from `cases()`, as `solution` is. `mistakes`
-    maps each hint to a function like `solution` that makes that mistake.
+
+def _value(given: Any, case: tuple[Any, ...] = ()) -> Any:
+    """`given` itself or, if it is a function, what it returns. A SymPy symbol is no function."""
+    is_function = callable(given) and not hasattr(given, "free_symbols")
+    return given(*copy.deepcopy(case)) if is_function else given
+
+
+@dataclass(frozen=True, repr=False)
+class Exercise:
+    """A question's right answer, and a hint for each wrong answer that you expect.
+
+    `solution` is a number, an array, text, a SymPy expression, or a tuple of these. `mistakes`
+    maps each hint to the wrong answer that earns it. Numbers may be off by `tolerance`.
+
+    To ask for a function, give `cases`: a list of tuples of arguments to try it on. The solution
+    and the mistakes are then functions too.
+
+    In place of any value that takes time to compute, give a function of no arguments.
     """
 
-    solution: Callable[..., Any]
-    mistakes: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
-    cases: Callable[[], Iterable[tuple[Any, ...]]] | None = None
+    solution: Any
+    mistakes: Mapping[str, Any] = field(default_factory=dict)
+    cases: Iterable[tuple[Any, ...]] | Callable[[], Iterable[tuple[Any, ...]]] | None = None
     tolerance: float = 1e-6
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.mistakes, Mapping) or not all(
+            isinstance(hint, str) for hint in self.mistakes
+        ):
+            raise ModelError('mistakes must map each hint to a wrong answer, as {"Too big.": 9}')
+        if not isinstance(self.tolerance, Real) or not 0 <= float(self.tolerance) < np.inf:
+            raise ModelError(f"tolerance must be a number from 0 up, not {self.tolerance!r}")
+        if is_blank(self.solution):
+            raise ModelError("the exercise needs a solution")
+        if self.cases is None:
+            return
+        if not all(map(callable, [self.solution, *self.mistakes.values()])):
+            raise ModelError("with cases, the solution and each mistake must be functions")
+        if not callable(self.cases):
+            object.__setattr__(self, "cases", _as_cases(self.cases))
 
     def __call__(self, answer: Any) -> Verdict:
         if is_blank(answer):
@@ -137,8 +180,8 @@ class Exercise:
         if self.cases is None:
             return self._judge([()], [answer])
         if not callable(answer):
-            return Verdict(False, "Pass the function itself, without calling it.")
-        cases = list(self.cases())
+            return NOT_A_FUNCTION
+        cases = _as_cases(_value(self.cases))
         try:
             # Copies, so that an answer that changes its arguments cannot change the solution's.
             results = [answer(*copy.deepcopy(case)) for case in cases]
@@ -151,17 +194,16 @@ class Exercise:
         return UNANSWERED if all(map(is_blank, results)) else self._judge(cases, results)
 
     def _judge(self, cases: list[tuple[Any, ...]], results: list[Any]) -> Verdict:
-        def agrees(reference: Callable[..., Any]) -> bool:
-            pairs = zip(results, cases, strict=True)
-            return all(matches(result, reference(*case), self.tolerance) for result, case in pairs)
+        def misses(reference: Any) -> Iterator[tuple[Any, Any]]:
+            """Each result that differs from the reference's, beside that."""
+            pairs = zip(results, (_value(reference, case) for case in cases), strict=True)
+            return (pair for pair in pairs if not matches(*pair, self.tolerance))
 
-        if agrees(self.solution):
+        if not (wrong := list(misses(self.solution))):
             return CORRECT
         for hint, mistake in self.mistakes.items():
-            if agrees(mistake):
+            if not any(misses(mistake)):
                 return Verdict(False, hint)
-        pairs = zip(results, (self.solution(*case) for case in cases), strict=True)
-        wrong = [pair for pair in pairs if not matches(*pair, self.tolerance)]
         message = _fault(*wrong[0], self.tolerance) or _TRY_AGAIN
         if len(wrong) < len(cases):
             right = len(cases) - len(wrong)
@@ -169,10 +211,27 @@ class Exercise:
         return Verdict(False, f"Not yet. {message}")
 
 
-def check(name: str, answer: Any) -> Verdict:
-    """Check the answer to an exercise, such as `check("tmaze.td_blue", 1.5)`."""
-    lesson, _, exercise = str(name).partition(".")
+def _built_in(name: str) -> Callable[[Any], Verdict]:
+    lesson, _, exercise = name.partition(".")
     check_choice("lesson", lesson, (m.name for m in pkgutil.iter_modules(exercises.__path__)))
     known = importlib.import_module(f"{exercises.__name__}.{lesson}").EXERCISES
     check_choice("exercise", exercise, known)
-    return known[exercise](answer)
+    return known[exercise]
+
+
+def check(name: str | Callable[[Any], Verdict], answer: Any) -> Verdict:
+    """Check the answer to an exercise, as in `check("tmaze.closing_length", 3)`.
+
+    In place of a built-in exercise's name, give your own `Exercise`. For a question with many
+    right answers, give a function that takes the answer and returns a `Verdict`.
+    """
+    judge = name if callable(name) else _built_in(str(name))
+    if isinstance(judge, Exercise):
+        return judge(answer)
+    try:
+        verdict = UNANSWERED if is_blank(answer) else judge(answer)
+    except ModelError as error:  # the answer is not a valid policy, memory or model
+        return Verdict(False, str(error))
+    if not isinstance(verdict, Verdict):
+        raise ModelError("the exercise's function must return Verdict(correct, message)")
+    return verdict

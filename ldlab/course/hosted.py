@@ -43,34 +43,37 @@ class Repository(NamedTuple):
         found = _ADDRESS.fullmatch(address.strip()) if isinstance(address, str) else None
         if found is None:
             raise ModelError(f"{address!r} is not a repository's public address; {_FORM}")
-        repository = cls(
-            found["host"].lower().removeprefix("www."), *found.group("path", "revision")
-        )
-        if repository.host == _GITHUB and repository.path.count("/") != 2:
+        host = found["host"].lower().removeprefix("www.")
+        if host == _GITHUB and found["path"].count("/") != 2:
             raise ModelError(f"{address!r} is a page of GitHub, not a repository; {_FORM}")
-        return repository
+        return cls(host, found["path"], found["revision"])
+
+    @property
+    def _clone(self) -> str:
+        return f"https://{self.host}{self.path}.git"
 
     def __str__(self) -> str:
-        return f"https://{self.host}{self.path}.git" + (
-            f"@{self.revision}" if self.revision else ""
-        )
+        return f"{self._clone}@{self.revision}" if self.revision else self._clone
 
     def file(self, name: str) -> str | None:
         """The page that shows one of its files, if it is on GitHub."""
         page = f"https://{_GITHUB}{self.path}/blob/{self.revision or 'HEAD'}/{name}"
         return page if self.host == _GITHUB else None
 
-    def launchers(self, lesson: str) -> dict[str, str]:
-        """The address that opens a lesson on each host. Colab reads only from GitHub."""
-        notebook = f"notebooks/{quote(lesson)}"
-        where = f"{quote(self.revision or 'HEAD', safe='')}?labpath={notebook}"
-        if self.host != _GITHUB:
-            clone = quote(f"https://{self.host}{self.path}.git", safe="")
-            return {"Binder": f"{_BINDER}/git/{clone}/{where}"}
-        return {
-            "Colab": f"{_COLAB}{self.path}/blob/{SITE_BRANCH}/{notebook}",
-            "Binder": f"{_BINDER}/gh{self.path}/{where}",
-        }
+    def launchers(self, on_site: str, in_repository: str | None) -> dict[str, str]:
+        """The address that opens a notebook on each host, given its path in those two places.
+
+        Colab reads the site's copy, and only from GitHub. Binder reads the repository's.
+        """
+        addresses = {}
+        if self.host == _GITHUB:
+            addresses["Colab"] = f"{_COLAB}{self.path}/blob/{SITE_BRANCH}/{quote(on_site)}"
+        if in_repository:
+            clone = quote(self._clone, safe="")
+            source = f"gh{self.path}" if self.host == _GITHUB else f"git/{clone}"
+            revision = quote(self.revision or "HEAD", safe="")
+            addresses["Binder"] = f"{_BINDER}/{source}/{revision}?labpath={quote(in_repository)}"
+        return addresses
 
 
 def with_install_cell(notebook: NotebookNode, repository: str) -> NotebookNode:

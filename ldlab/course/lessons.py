@@ -1,16 +1,18 @@
 """Where the notebooks are, and how they reach a user's folder without harming edits."""
 
-import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from ldlab._support.files import write_atomically
 from ldlab._support.validation import ModelError
+from ldlab.course.ledger import DamagedLedger, Ledger
 
 START_PAGE = "00_start.ipynb"
+KERNELSPEC = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 _PACKAGE = Path(__file__).resolve().parent.parent
-_RECORD, _RECORD_FORMAT = ".ldlab-course.json", 1
+_LEDGER = ".ldlab-course.json"
 
 
 def checkout() -> Path | None:
@@ -18,41 +20,46 @@ def checkout() -> Path | None:
     return None if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parent
 
 
-def lessons() -> list[Path]:
-    """The notebooks, in the order of the course."""
+def notebooks() -> list[Path]:
+    """The lessons and the lectures that come with ldlab."""
     return sorted(((checkout() or _PACKAGE) / "notebooks").glob("*.ipynb"))
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def is_lecture(notebook: Mapping[str, Any]) -> bool:
+    settings = notebook.get("metadata", {}).get("ldlab")
+    return isinstance(settings, Mapping) and bool(settings.get("lecture"))
 
 
-def _copies_made(folder: Path) -> dict[str, str]:
-    """The digest of each notebook as it was copied. With no record, all count as edited."""
-    try:
-        record = json.loads((folder / _RECORD).read_bytes())
-        version, digests = record["format"], dict(record.get("digests", {}))
-    except (FileNotFoundError, ValueError, TypeError, KeyError):
-        return {}
-    if version != _RECORD_FORMAT:
-        raise ModelError(f"{folder} was made by a newer ldlab; upgrade, or choose another folder")
-    return digests
+def lessons() -> list[Path]:
+    """The start page and the lessons, in the order of their file names."""
+    return [path for path in notebooks() if not is_lecture(json.loads(path.read_bytes()))]
+
+
+def _dropped(lesson: Path, folder: Path) -> bool:
+    """Whether the user has taken a lesson off their start page, and so out of their course."""
+    start = folder / START_PAGE
+    if not start.is_file() or lesson.name.encode() in start.read_bytes():
+        return False
+    return lesson in lessons()
 
 
 def copy_course(folder: Path) -> list[str]:
-    """Add missing lessons and update untouched ones. Returns the edited, outdated ones."""
+    """Add missing notebooks and update untouched ones. Returns the edited, outdated ones."""
     if folder.exists() and not folder.is_dir():
         raise ModelError(f"{folder} is a file; the course needs a folder")
-    digests, outdated = _copies_made(folder), []
-    for lesson in lessons():
-        target, content = folder / lesson.name, lesson.read_bytes()
-        present = _digest(target.read_bytes()) if target.exists() else None
-        if present in (None, digests.get(lesson.name)) and present != _digest(content):
-            write_atomically(target, content)
-        elif present != _digest(content):
-            if digests.get(lesson.name) != _digest(content):
-                outdated.append(lesson.name)
-            continue
-        digests[lesson.name] = _digest(content)
-    write_atomically(folder / _RECORD, json.dumps({"format": _RECORD_FORMAT, "digests": digests}))
+    try:
+        ledger = Ledger.load(folder / _LEDGER)
+    except DamagedLedger:
+        ledger = Ledger(folder)  # every notebook then counts as edited
+    outdated = []
+    for original in notebooks():
+        copy, content = folder / original.name, original.read_bytes()
+        if not copy.exists():
+            if not (copy in ledger and _dropped(original, folder)):
+                ledger.write(copy, content)
+        elif ledger.owns(copy) or copy.read_bytes() == content:
+            ledger.write(copy, content)
+        elif not ledger.wrote(copy, content):
+            outdated.append(copy.name)
+    ledger.save(folder / _LEDGER)
     return outdated

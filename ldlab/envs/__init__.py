@@ -6,14 +6,12 @@ from typing import Any
 
 from ldlab._support.validation import check_choice
 from ldlab.core.model import POMDP
-from ldlab.envs import examples
-from ldlab.envs.colours import parity
-from ldlab.envs.doors import tiger
+from ldlab.envs import examples, untuned
+from ldlab.envs.clues import heaven_hell, parity, tiger
 from ldlab.envs.grid import cheese, four_by_three, gridworld
 from ldlab.envs.gym import to_gymnasium
 from ldlab.envs.machines import network, paint, shuttle
-from ldlab.envs.maze import tmaze
-from ldlab.envs.signpost import heaven_hell
+from ldlab.envs.maze import busy_corridor, tmaze
 
 __all__ = [
     "cheese",
@@ -52,11 +50,13 @@ _EXAMPLES: dict[str, Callable[..., POMDP]] = {
     "two-orders": examples.two_orders,
     "two-rooms": examples.two_rooms,
     "heaven-hell": heaven_hell,
+    "busy-corridor": busy_corridor,
+    **untuned.BUILDERS,
 }
 
 
 def names(*, examples: bool = False) -> tuple[str, ...]:
-    """The paper's models; with `examples`, also Heaven-Hell and those that illustrate theorems."""
+    """The paper's models; with `examples`, also those for theorems and for further tests."""
     return tuple(_BUILDERS | _EXAMPLES if examples else _BUILDERS)
 
 

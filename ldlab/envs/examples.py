@@ -137,6 +137,7 @@ def two_rooms(gamma: float = 0.9) -> POMDP:
     states, moves = {}, {}
 
     def add(state: str, shows: str, switch: str, leave: list[str]) -> None:
+        """Half of the time the next state is `switch`, and otherwise one of `leave`."""
         states[state], moves[state] = shows, [switch] * len(leave) + leave
 
     # A state is named by the letters that still matter; "late" means that none do any more.
@@ -172,7 +173,8 @@ def blurred(model: POMDP, aliasing: float) -> POMDP:
     0 gives a block MDP, and 1 tells no more than `model` does. A policy becomes `model.Phi @ pi`.
     """
     check_model(model)
-    aliasing, shown = in_unit_interval("aliasing", aliasing), model.Phi.sum(axis=0)
+    aliasing = in_unit_interval("aliasing", aliasing)
+    shown = model.Phi.sum(axis=0)
     alike = (model.Phi / np.where(shown > 0, shown, 1)) @ model.Phi.T
     Phi = (1 - aliasing) * np.eye(len(alike)) + aliasing * alike
     return model.replace(Phi=Phi, observations=model.states)

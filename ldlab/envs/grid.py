@@ -1,7 +1,7 @@
 """Grid worlds from a map, and the two mazes among the paper's benchmarks."""
 
 import textwrap
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -60,9 +60,8 @@ def gridworld(
     cells, slip = _cells(layout), in_unit_interval("slip", slip)
     check_size(len(cells), len(STEPS), 1)
     step_reward = as_number("step_reward", step_reward)
-    if isinstance(senses, str):
-        senses = [senses]
     check_type("senses", senses, Iterable, "a list of sides")
+    senses = [senses] if isinstance(senses, str) else list(senses)
     for side in senses:
         check_choice("side", side, STEPS)
     if not isinstance(goals, Mapping):
@@ -83,7 +82,7 @@ def gridworld(
         return "walls-" + "".join(side[0].upper() for side in walls) if walls else "no-walls"
 
     def outcomes(cell: Cell, dx: int, dy: int) -> Mapping[str, float]:
-        chances: Any = Counter()
+        chances: dict[str, float] = defaultdict(float)
         for step, chance in (((dx, dy), 1 - slip), ((dy, dx), slip / 2), ((-dy, -dx), slip / 2)):
             chances[names[neighbour(cell, *step)]] += chance
         return chances

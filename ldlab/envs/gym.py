@@ -1,19 +1,10 @@
-"""From a model to Gymnasium."""
+"""From a model to Gymnasium. simulators.py is imported on demand, so that ldlab starts faster."""
 
-import importlib
-from types import ModuleType
 from typing import Any
 
 from ldlab._support.limits import check_room
-from ldlab._support.validation import ModelError, as_count
+from ldlab._support.validation import as_count
 from ldlab.core.model import POMDP, check_model
-
-
-def import_gymnasium() -> ModuleType:
-    try:
-        return importlib.import_module("gymnasium")
-    except ImportError:
-        raise ModelError("this needs Gymnasium: pip install gymnasium") from None
 
 
 def to_gymnasium(model: POMDP, *, horizon: int | None = None, copies: int | None = None) -> Any:
@@ -26,7 +17,6 @@ def to_gymnasium(model: POMDP, *, horizon: int | None = None, copies: int | None
     """
     check_model(model)
     horizon = None if horizon is None else as_count("horizon", horizon, 1)
-    import_gymnasium()
     from ldlab.envs.simulators import Simulator, VectorSimulator
 
     if copies is None:

@@ -53,3 +53,20 @@ def tmaze(length: int = 5, gamma: float = 0.9) -> POMDP:
         ),
         positions=[*(divmod(s, 2) for s in range(S - 1)), (length + 2, 0.5)],
     )
+
+
+def busy_corridor(length: int = 10, gamma: float = 0.95, signs: int = 6) -> POMDP:
+    """A T-Maze whose corridor shows one of several meaningless signs at random.
+
+    A memory drawn at random seldom keeps the colour through every one of them.
+    """
+    maze, signs = tmaze(length, gamma), as_count("signs", signs, 1)
+    check_size(len(maze.states), len(maze.actions), signs + 4)
+    colours, corridor, ends = np.split(maze.Phi, [2, 3], axis=1)
+    shown = [f"sign{i + 1}" for i in range(signs)]
+    return maze.replace(
+        Phi=np.hstack([colours, corridor.repeat(signs, axis=1) / signs, ends]),
+        observations=(*maze.observations[:2], *shown, *maze.observations[3:]),
+        name="Busy corridor",
+        notes=f"A T-Maze whose corridor shows one of {signs} meaningless signs at every step.",
+    )

@@ -1,31 +1,30 @@
 """What the sweep compares, and how one run of it is made."""
 
-import hashlib
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
-
-import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ldlab import envs
 from ldlab._support.validation import ModelError
-from ldlab.analysis.accuracy import value_error
-from ldlab.core.agent import random_policy
 from ldlab.core.model import POMDP
-from ldlab.core.values import expected_return
-from ldlab.experiments.models import MODELS as MODELS
-from ldlab.learning.iteration import policy_iteration
-from ldlab.learning.recipes import learn
+from ldlab.experiments import with_model, without_model
+from ldlab.experiments.figures import measured, reported_figures
+from ldlab.experiments.models import model_digest
+from ldlab.experiments.without_model import ASCENTS, FIXED_MEMORIES
+from ldlab.learning import settings
 from ldlab.learning.results import Agent
 
 BITS = (1, 2, 3)
 
+# A user's own method: (model, bits, seed) -> an Agent, or a pair (policy, memory)
+Learner = Callable[[POMDP, int, int], Any]
+
 
 @dataclass(frozen=True)
 class Method:
-    """Arguments for `learn`: at full size, and the changes that make it quick.
+    """Arguments for `learner(model, bits, seed)`: at full size, and the changes that make it quick.
 
     Raise `revision` whenever the code would give another result for the same arguments, so that
     older runs are left alone and not reused.
@@ -35,11 +34,24 @@ class Method:
     revision: int
     full: Mapping[str, Any]
     quick: Mapping[str, Any]
+    learner: Callable[..., with_model.Made] = with_model.by_recipe
+    takes_bits: bool = True
+
+    def arguments(self, quick: bool) -> dict[str, Any]:
+        return {**self.full, **(self.quick if quick else {})}
 
 
-_PAPER = {"policy_steps": 10_000, "candidates": 400, "rate": 0.01}
-_ANNEALING = {"memory_steps": 400, "restarts": 5}
-_REFINED = {"memory_steps": 200, "policy_steps": 300, "candidates": 20, "restarts": 8, "rate": 0.2}
+def _arguments(defaults: settings.Settings, *names: str) -> dict[str, Any]:
+    """A recipe's defaults are spelt out in each run, so that other defaults make other runs."""
+    return {name: getattr(defaults, name) for name in names}
+
+
+_PAPER = _arguments(settings.PAPER, "policy_steps", "candidates", "rate")
+_GRADIENT = _arguments(settings.PAPER, "memory_steps")
+_ANNEALING = _arguments(settings.HILL_CLIMBING, "memory_steps", "restarts")
+REFINED = _arguments(
+    settings.REFINED, "memory_steps", "policy_steps", "candidates", "restarts", "rate"
+)
 _FEWER = {"restarts": 2}
 _HURRIED = {"policy_steps": 1000, "rate": 0.1}
 
@@ -47,7 +59,7 @@ METHODS = {
     "gradient": Method(
         "Algorithm 1, gradient",
         1,
-        {"recipe": "paper", "memory_steps": 20_000, **_PAPER},
+        {"recipe": "paper", **_GRADIENT, **_PAPER},
         {"memory_steps": 1000, **_HURRIED},
     ),
     "hill-climbing": Method(
@@ -56,9 +68,9 @@ METHODS = {
         {"recipe": "paper", "memory_search": "hill-climbing", **_ANNEALING, **_PAPER},
         {"memory_steps": 200, "restarts": 2, **_HURRIED},
     ),
-    "refined": Method("Refined (not the paper's)", 2, {"recipe": "refined", **_REFINED}, _FEWER),
+    "refined": Method("Refined (not the paper's)", 2, {"recipe": "refined", **REFINED}, _FEWER),
     "joint-ascent": Method(
-        "Control: joint ascent, no Λ", 2, {"recipe": "joint-ascent", **_REFINED}, _FEWER
+        "Control: joint ascent, no Λ", 2, {"recipe": "joint-ascent", **REFINED}, _FEWER
     ),
     "random-memory": Method(
         "Control: random soft memory", 1, {"recipe": "random-memory", **_PAPER}, _HURRIED
@@ -67,11 +79,72 @@ METHODS = {
         "Control: random deterministic memory", 1, {"recipe": "random-machine", **_PAPER}, _HURRIED
     ),
 }
+DEFAULT_METHODS = tuple(METHODS)
+
+METHODS |= {
+    "best-machine": Method(
+        "Control: best of several random memories", 1, REFINED, _FEWER, with_model.best_machine
+    ),
+    "holding-ascent": Method(
+        "Control: ascent from a holding start", 1, REFINED, _FEWER, with_model.holding_ascent
+    ),
+    "window": Method(
+        "Control: last observation and action", 1, REFINED, _FEWER, with_model.window, False
+    ),
+}
+
+
+def _with_controls(way: str, method: Method) -> dict[str, Method]:
+    """A learner without a model, and its controls, which differ from it only in their memories."""
+    by_td = method.full.get("policy_search") == "td"
+    family = {way: method}
+    for name, title in (FIXED_MEMORIES if by_td else FIXED_MEMORIES | ASCENTS).items():
+        # Only "best-machine" needs estimated returns, to choose among its memories.
+        needs_no_estimate = way == "log-td" and name != "best-machine"
+        family[f"{way}-{name}"] = replace(
+            method,
+            title=f"{method.title}. Control: {title}",
+            full={**method.full, "control": name},
+            learner=without_model.td_on_fixed_memory if needs_no_estimate else method.learner,
+            takes_bits=name not in ("no-memory", "last-observation", "window"),
+        )
+    return family
+
+
+def _from_log(title: str, learner: Any = without_model.from_log, **options: Any) -> Method:
+    return Method(title, 1, {"episodes": without_model.EPISODES, **options}, {}, learner)
+
+
+def _by_interaction(title: str, **options: Any) -> Method:
+    arguments = {"steps": 3_000_000, **options}
+    return Method(title, 1, arguments, {"steps": 100_000}, without_model.by_interaction)
+
+
+_TD: dict[str, Any] = {"policy_search": "td"}
+METHODS |= {
+    **_with_controls("log", _from_log("From a log")),
+    **_with_controls("log-td", _from_log("From a log, by TD", **_TD)),
+    "log-td-gvd": _from_log("From a log, by TD, with the GVD", objective="gvd", **_TD),
+    "log-td-restarts": _from_log("From a log, by TD, best of 8", restarts=8, **_TD),
+    "log-td-luckiest-machine": _from_log(
+        "From a log, by TD. Control: best of 8 random memories, by true return",
+        without_model.td_on_fixed_memory,
+        control="best-machine",
+        **_TD,
+    ),
+    **_with_controls("interaction", _by_interaction("By interaction")),
+    **_with_controls("interaction-td", _by_interaction("By interaction, by TD", **_TD)),
+}
+
+
+def title_of(method: str) -> str:
+    """A user's function is known by its name."""
+    return METHODS[method].title if method in METHODS else method
 
 
 @dataclass(frozen=True)
 class Task:
-    """Everything that decides a run's result."""
+    """Everything that decides a run's result. A user's function has its fingerprint as "code"."""
 
     method: str
     model: str
@@ -86,61 +159,41 @@ class Task:
         return self.method, self.model, self.bits, self.seed
 
 
-def model_digest(model: POMDP) -> str:
-    """Changes if the model's numbers do, but not with their last bits."""
-    tables = (model.T, model.R, model.Phi, model.p0, model.gamma)
-    text = str([(np.round(table, 9) + 0.0).tolist() for table in tables])
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+def make_task(method: str, model: str, bits: int, seed: int, **changes: Any) -> Task:
+    """A built-in method at full size on a built-in model, with `changes` to its arguments."""
+    entry, digest = METHODS[method], model_digest(envs.load(model))
+    return Task(method, model, bits, seed, {**entry.full, **changes}, entry.revision, digest)
 
 
-def make_task(
-    method: str, model: str, bits: int, seed: int, quick: bool = False, digest: str | None = None
-) -> Task:
-    """Without a `digest`, the model is the built-in of that name."""
-    entry = METHODS[method]
-    arguments = {**entry.full, **(entry.quick if quick else {})}
-    digest = digest or model_digest(envs.load(model))
-    return Task(method, model, bits, seed, arguments, entry.revision, digest)
+def _call(function: Learner, model: POMDP, task: Task) -> with_model.Made:
+    """An agent's notes are counted among its figures, and not shown as warnings run after run."""
+    with warnings.catch_warnings(record=True) as caught:
+        made = function(model, task.bits, task.seed)
+    notes = made.notes if isinstance(made, Agent) else ()
+    for warning in caught:
+        if str(warning.message) not in notes:
+            warnings.showwarning(
+                warning.message, warning.category, warning.filename, warning.lineno
+            )
+    return made, reported_figures(made) if isinstance(made, Agent) else {}
 
 
-def _policy_iteration_returns(model: POMDP, agent: Agent, seed: int) -> dict[str, float]:
-    """Figure 5: the same memory as in Figure 2, with policy iteration for policy gradient."""
-    with_memory = policy_iteration(model, agent.probe_policy, agent.memory)
-    without = policy_iteration(model, random_policy(model, seed))
-    return {
-        "iteration_return": expected_return(model, with_memory, agent.memory),
-        "memoryless_iteration_return": expected_return(model, without),
-    }
+def perform(
+    task: Task, own: POMDP | None = None, function: Learner | None = None
+) -> dict[str, Any]:
+    """One run, as plain numbers and lists.
 
-
-def _value_errors(model: POMDP, agent: Agent) -> dict[str, float]:
-    """Figure 6: under the policy that Λ is measured with."""
-    pi, memory = agent.probe_policy, agent.memory
-    return {
-        f"{estimate}_{values}_{weighting}_error": value_error(
-            model, pi, memory, lam=lam, values=values, weighting=weighting
-        )
-        for estimate, lam in (("MC", 1), ("TD", 0))
-        for values in "VQ"
-        for weighting in ("uniform", "occupancy")
-    }
-
-
-def perform(task: Task, own: POMDP | None = None) -> dict[str, Any]:
-    """One run, as plain numbers and lists. It touches no file, so it can run on any machine.
-
-    `own` is the model, unless the task names a built-in.
+    `own` is the model and `function` the method, unless the task names a built-in.
     """
-    began, model = time.process_time(), own or envs.load(task.model)
-    if (task.revision, task.model_digest) != (METHODS[task.method].revision, model_digest(model)):
+    model = own or envs.load(task.model)
+    revision = task.revision if function else METHODS[task.method].revision
+    if (task.revision, task.model_digest) != (revision, model_digest(model)):
         raise ModelError("a worker has another version of ldlab, so its runs would not compare")
-    # More threads would only slow such small solves, and could change their rounding.
-    with threadpool_limits(1):
-        agent = learn(model, task.bits, task.seed, **task.arguments)
-        names = ("expected_return", "memoryless_return", "discrepancy_before", "discrepancy_after")
-        figures = {name: getattr(agent, name) for name in names}
-        if task.arguments["recipe"] in ("paper", "random-memory", "random-machine"):
-            figures |= _policy_iteration_returns(model, agent, task.seed)
-            figures |= _value_errors(model, agent)
-    tables = {name: getattr(agent, name).tolist() for name in ("memory", "policy", "probe_policy")}
-    return {"figures": figures | {"cpu_seconds": time.process_time() - began}, "tables": tables}
+    began = time.process_time()
+    if function:
+        made, further = _call(function, model, task)
+    else:
+        made, further = METHODS[task.method].learner(model, task.bits, task.seed, **task.arguments)
+    cost = {"cpu_seconds": time.process_time() - began}
+    figures, tables = measured(model, made)
+    return {"figures": figures | further | cost, "tables": tables}

@@ -1,9 +1,15 @@
 """A sweep's results as tables of text, for a terminal or a notebook."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
-from ldlab._support.validation import check_choice
-from ldlab.experiments.methods import METHODS
+import numpy as np
+
+from ldlab._support.text_tables import aligned
+from ldlab._support.validation import ModelError, check_choice
+from ldlab.experiments.comparison import baseline, paired_cells, rows_of, run_table
+from ldlab.experiments.methods import title_of
 from ldlab.experiments.published import PUBLISHED
 from ldlab.experiments.results import Results, check_results
 from ldlab.experiments.statistics import (
@@ -18,19 +24,17 @@ from ldlab.experiments.statistics import (
 
 _SIGNS = {1: "above", 0: "", -1: "BELOW"}
 _OTHER_SETUP = "The published runs used another set-up, so a gap does not rank the two."
+_PAIRED_KEY = (
+    "Score: mean ± standard error. Ahead, behind: on how many models the difference is clear.\n"
+    "CPU s: the median run's seconds."
+)
 _WEAK_CONTROL = (
     "The random memory is soft and forgets at once. A random deterministic one does far better."
 )
 
 
 def _table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    cells = [list(map(str, row)) for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
-        for row in cells
-    ]
-    return "\n".join([title, *lines])
+    return f"{title}\n{aligned([header, *rows])}"
 
 
 def _sizes(results: Results) -> list[str]:
@@ -38,7 +42,7 @@ def _sizes(results: Results) -> list[str]:
 
 
 def _summary(results: Results) -> str:
-    titles, notes = {m: METHODS[m].title for m in results.methods}, []
+    titles, notes = {m: title_of(m) for m in results.methods}, []
     if set(results.models) <= set(PUBLISHED):
         titles, notes = {"published": "Published, gradient"} | titles, [_OTHER_SETUP]
     rows = [
@@ -67,7 +71,6 @@ def _published(results: Results) -> str:
 
 
 def _by_model(results: Results, methods: Sequence[str], policy_search: str, title: str) -> str:
-    methods = [method for method in methods if method in results.methods]
     if not methods:
         return ""
     rows = [
@@ -83,12 +86,45 @@ def _by_model(results: Results, methods: Sequence[str], policy_search: str, titl
 
 
 def _methods(results: Results) -> str:
-    return _by_model(results, list(METHODS), "gradient", "Scores of every method")
+    return _by_model(results, results.methods, "gradient", "Scores of every method")
 
 
 def _iteration(results: Results) -> str:
-    methods = *ALGORITHM_1, "random-machine"
-    return _by_model(results, methods, "iteration", "Scores with policy iteration (Figure 5)")
+    methods = [method for method in results.methods if results.has(method, "iteration_return")]
+    if not all(results.has(method, "cycle_length") for method in methods):
+        title = "Scores of policy iteration's last policy; run the sweep again for its cycles"
+        return _by_model(results, methods, "iteration", title)
+    title = "Scores with policy iteration, as the mean over its cycle (Figure 5)"
+    return _by_model(results, methods, "iteration", title)
+
+
+def _cycles(results: Results) -> str:
+    methods = [method for method in results.methods if results.has(method, "cycle_length")]
+
+    def share(method: str, models: Sequence[str], bits: int) -> str:
+        figure = "cycle_length" if bits else "memoryless_cycle_length"
+        lengths = [results.values(method, m, bits or results.bits[0], figure) for m in models]
+        return f"{np.mean(np.array(lengths) > 1):.0%}"
+
+    groups = {model: [model] for model in results.models} | {"all": list(results.models)}
+    rows = [
+        [method, bits, *(share(method, models, bits) for models in groups.values())]
+        for method in methods
+        for bits in (0, *results.bits)
+    ]
+    title = "Runs in which policy iteration goes round a cycle, and never settles"
+    return _table(title, ["", "bits", *groups], rows) if methods else ""
+
+
+def _paired(results: Results, against: Any) -> str:
+    tables = []
+    for bits in results.bits:
+        rows = rows_of(run_table(results, bits))
+        name = baseline(rows, against)
+        header, *cells = paired_cells(rows, name)
+        title = f"With {bits}-bit memories, each method less {name}, paired by seed"
+        tables.append(_table(title, header, cells))
+    return "\n\n".join(tables) + f"\n{_PAIRED_KEY}"
 
 
 def _controls(results: Results) -> str:
@@ -136,25 +172,28 @@ def _correlations(results: Results) -> str:
     return f"{figure_6}\n\n" + _table(f"{title} memories, each under its probe", header, rows)
 
 
-_PARTS: dict[str, Callable[[Results], str]] = {
-    "methods": _methods,
-    "iteration": _iteration,
-    "correlations": _correlations,
-    "published": _published,
-    "controls": _controls,
-    "summary": _summary,
-}
-
-
-def report(results: Results, *parts: str) -> str:
+def report(results: Results, *parts: str, against: Any = None) -> str:
     """The named tables, or all. One that needs a method that was not run is left out.
 
-    The parts are methods, iteration, correlations, published, controls and summary.
+    The parts are methods, iteration, cycles, correlations, published, controls, paired and summary.
+    `against` is the method that "paired" compares the others with: by default the first.
     """
     check_results(results)
+    writers: dict[str, Callable[[Results], str]] = {
+        "methods": _methods,
+        "iteration": _iteration,
+        "cycles": _cycles,
+        "correlations": _correlations,
+        "published": _published,
+        "controls": _controls,
+        "paired": partial(_paired, against=against),
+        "summary": _summary,
+    }
     for part in parts:
-        check_choice("part", part, _PARTS)
-    tables = [_PARTS[part](results) for part in parts or _PARTS]
+        check_choice("part", part, writers)
+    if against is not None and parts and "paired" not in parts:
+        raise ModelError("against applies to the part 'paired', which was not asked for")
+    tables = [writers[part](results) for part in parts or writers]
     if results.quick:
         tables.append("These are quick runs: fewer steps and seeds than the paper's.")
     return "\n\n".join(filter(None, tables))

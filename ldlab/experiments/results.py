@@ -30,14 +30,35 @@ _DECIMALS = 3  # of the probabilities in a results file; saved runs keep every d
 _KEY = "method", "model", "bits", "seed"
 _RETURNS = {
     "gradient": ("memoryless_return", "expected_return"),
-    "iteration": ("memoryless_iteration_return", "iteration_return"),
+    "iteration": ("memoryless_cycle_return", "cycle_return"),
 }
+_LAST_POLICY = "memoryless_iteration_return", "iteration_return"  # where no cycle was saved
+_built_in = cache(envs.load)  # one object for each name, since `policy_points` caches by model
 
 
 class Run(NamedTuple):
     task: Task
     figures: Mapping[str, float]
     tables: Mapping[str, Any]
+
+    def summary(self, scale: tuple[float, ...], figure: str = "expected_return") -> dict[str, Any]:
+        """What a study keeps: the score of `figure`, the cost, and what the agent reported."""
+        figures, (uniform, optimum) = self.figures, scale
+        span = optimum - uniform
+        summary: dict[str, Any] = {
+            "score": (figures[figure] - uniform) / span,
+            "states": len(self.tables["memory"][0]),
+            "cpu_seconds": figures["cpu_seconds"],
+        }
+        if "notes" in figures:
+            gaps = [figures.get(f"discrepancy_{when}", 0.0) for when in ("before", "after")]
+            summary |= {"gaps": gaps, "notes": int(figures["notes"])}
+            summary["doubted"] = bool(figures["doubted"])
+        if "reported_return" in figures:
+            summary["reported"] = (figures["reported_return"] - uniform) / span
+        if "reported_error" in figures:
+            summary["error"] = figures["reported_error"] / span
+        return summary
 
 
 def _distributions(table: Any) -> np.ndarray:
@@ -68,10 +89,18 @@ class Results:
         )
         self.scales, self.quick = {model: tuple(scales[model]) for model in self.models}, quick
 
+    @property
+    def runs(self) -> list[Run]:
+        return list(self._runs.values())
+
+    def has(self, method: str, figure: str) -> bool:
+        """Do the method's runs hold that figure?"""
+        return figure in self.run(method, self.models[0], self.bits[0], self.seeds[0]).figures
+
     def pomdp(self, model: str) -> POMDP:
         """The model of that name."""
         check_choice("model", model, self.models)
-        return self._own.get(model) or envs.load(model)
+        return self._own.get(model) or _built_in(model)
 
     def run(self, method: str, model: str, bits: int, seed: int) -> Run:
         check_choice("method", method, self.methods)
@@ -84,15 +113,22 @@ class Results:
     def values(self, method: str, model: str, bits: int, figure: str) -> np.ndarray:
         """One of the saved figures, such as "discrepancy_after", for each seed."""
         runs = [self.run(method, model, bits, seed) for seed in self.seeds]
-        check_choice(f"figure of {method} runs", figure, runs[0].figures)
-        return np.array([run.figures[figure] for run in runs])
+        known = {name: None for run in runs for name in run.figures}
+        check_choice(f"figure of {method} runs", figure, known)
+        return np.array([run.figures.get(figure, np.nan) for run in runs])
 
     def returns(
         self, method: str, model: str, bits: int, *, policy_search: str = "gradient"
     ) -> np.ndarray:
-        """The return for each seed. With `bits=0`, that of the method's memoryless policy."""
+        """The return for each seed. With `bits=0`, that of the method's memoryless policy.
+
+        Policy iteration may go round a cycle of policies, and its return is the mean over that.
+        """
         check_choice("policy_search", policy_search, _RETURNS)
-        return self.values(method, model, bits or self.bits[0], _RETURNS[policy_search][bits != 0])
+        names = _RETURNS[policy_search]
+        if policy_search == "iteration" and not self.has(method, "cycle_return"):
+            names = _LAST_POLICY
+        return self.values(method, model, bits or self.bits[0], names[bits != 0])
 
     def normalise(self, model: str, returns: Any) -> Any:
         """0 is the uniform policy and 1 the belief optimum. Nothing is clipped."""
@@ -109,16 +145,18 @@ class Results:
     def agent(self, method: str, model: str, bits: int, seed: int) -> Agent:
         """One run's agent. In a results file its probabilities are rounded, but not its figures."""
         _, figures, tables = self.run(method, model, bits, seed)
-        pomdp = self.pomdp(model)
+        pomdp, size = self.pomdp(model), len(tables["memory"][0])
+        policy = as_policy(pomdp, _distributions(tables["policy"]), size)
+        probe = tables.get("probe_policy")
         return Agent(
             expected_return=figures["expected_return"],
-            memoryless_return=figures["memoryless_return"],
+            memoryless_return=figures.get("memoryless_return"),
             score=self.normalise(model, figures["expected_return"]),
-            discrepancy_before=figures["discrepancy_before"],
-            discrepancy_after=figures["discrepancy_after"],
+            discrepancy_before=figures.get("discrepancy_before"),
+            discrepancy_after=figures.get("discrepancy_after"),
             memory=as_memory(pomdp, _distributions(tables["memory"])),
-            policy=as_policy(pomdp, _distributions(tables["policy"]), 2**bits),
-            probe_policy=as_policy(pomdp, _distributions(tables["probe_policy"])),
+            policy=policy,
+            probe_policy=policy if probe is None else as_policy(pomdp, _distributions(probe)),
         )
 
     def _rows(self) -> list[dict[str, Any]]:
@@ -135,7 +173,7 @@ class Results:
 
     def csv(self) -> str:
         """A row for each run."""
-        rows = [row | {"model": no_formula(row["model"])} for row in self._rows()]
+        rows = [row | {key: no_formula(row[key]) for key in _KEY[:2]} for row in self._rows()]
         text = io.StringIO()
         columns = list(dict.fromkeys(name for row in rows for name in row))
         writer = csv.DictWriter(text, columns, lineterminator="\n")
@@ -162,7 +200,9 @@ class Results:
 
     def __repr__(self) -> str:
         axes = {"method": self.methods, "model": self.models, "size": self.bits, "seed": self.seeds}
-        counts = [f"{len(axis)} {noun}{'s' * (len(axis) > 1)}" for noun, axis in axes.items()]
+        counts = [
+            f"1 {noun}" if len(axis) == 1 else f"{len(axis)} {noun}s" for noun, axis in axes.items()
+        ]
         return f"{'quick' if self.quick else 'full-length'} runs: {' × '.join(counts)}"
 
 

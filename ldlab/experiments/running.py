@@ -1,126 +1,105 @@
-"""Running a sweep: in parallel, with every run saved as it arrives."""
+"""A sweep: every method on every model, at every size and seed."""
 
 import itertools
 import os
-import sys
-import threading
-import time
-import warnings
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
-from joblib import Parallel, delayed
-from tqdm import tqdm
-
-from ldlab._support.files import clear_drafts
+from ldlab import envs
 from ldlab._support.limits import check_room
-from ldlab._support.validation import ModelError, as_count, as_path, check_choice
-from ldlab.analysis.belief import optimal_return
-from ldlab.core.agent import uniform_policy
+from ldlab._support.validation import ModelError, as_count, check_choice
 from ldlab.core.model import POMDP
-from ldlab.core.values import expected_return
-from ldlab.experiments.methods import BITS, METHODS, Task, make_task, model_digest, perform
-from ldlab.experiments.models import MODELS, ModelLike, chosen_models, is_built_in
+from ldlab.experiments import store
+from ldlab.experiments.figures import iteration_figures
+from ldlab.experiments.fingerprint import fingerprint
+from ldlab.experiments.methods import BITS, DEFAULT_METHODS, METHODS, Learner, Task, perform
+from ldlab.experiments.models import MODELS, ModelLike, chosen_models, model_digest, scale
 from ldlab.experiments.results import Results, Run
-from ldlab.experiments.store import DamagedRun, load_run, save_run
+from ldlab.experiments.runner import FOLDER, Job, Runner
 
-FOLDER = "ldlab-runs"
 _SEEDS, _QUICK_SEEDS = 30, 3
-_OPTIMUM_SECONDS = 60  # no built-in needs it, so that a slow machine gets the same bound
 
 
-def _selection(kind: str, chosen: Any, known: Iterable[Any]) -> list[Any]:
-    """Those of `known` that were chosen, in its order."""
-    chosen = (
-        list(chosen) if isinstance(chosen, Iterable) and not isinstance(chosen, str) else [chosen]
-    )
-    if not chosen:
+def _listed(kind: str, chosen: Any) -> list[Any]:
+    is_several = isinstance(chosen, Iterable) and not isinstance(chosen, str)
+    listed = list(chosen) if is_several else [chosen]
+    if not listed:
         raise ModelError(f"choose at least one {kind}")
+    return listed
+
+
+def _selection(kind: str, chosen: list[Any], known: Iterable[Any]) -> list[Any]:
+    """Those of `known` that were chosen, in its order."""
     for choice in chosen:
         check_choice(kind, choice, known)
     return [choice for choice in known if choice in chosen]
 
 
-def as_jobs(jobs: int) -> int:
-    return -1 if jobs == -1 else as_count("jobs", jobs, 1)
+def _own_functions(methods: list[Any]) -> dict[str, Learner]:
+    """The user's functions among `methods`, by name."""
+    functions: dict[str, Learner] = {}
+    for function in filter(callable, methods):
+        name = getattr(function, "__name__", None)
+        if not isinstance(name, str) or name == "<lambda>":
+            raise ModelError(
+                "a method's runs go under its name, and a lambda or a partial has none; "
+                "write it as def mine(model, bits, seed), or set its __name__"
+            )
+        if name in (*METHODS, "published") or functions.get(name, function) is not function:
+            raise ModelError(f"the name {name!r} is taken; give your function another")
+        functions[name] = function
+    return functions
 
 
 def _seed_list(seeds: int | Iterable[int]) -> list[int]:
     if not isinstance(seeds, Iterable):
         check_room(2**16 * as_count("seeds", seeds, 1), f"the runs of {seeds:,} seeds")
         return list(range(seeds))
-    chosen = sorted({as_count("a seed", seed) for seed in seeds})
-    if not chosen:
-        raise ModelError("choose at least one seed")
-    return chosen
+    return sorted({as_count("a seed", seed) for seed in _listed("seed", seeds)})
 
 
-def _saved(folder: Path, task: Task) -> dict[str, Any]:
-    """Empty if the run has yet to be made."""
-    try:
-        return load_run(folder, task) or {}
-    except DamagedRun as problem:
-        print(f"{problem}; running it again", file=sys.stderr)
-        return {}
+def make_runs(
+    runner: Runner,
+    tasks: Sequence[Task],
+    own: Mapping[str, POMDP],
+    functions: Mapping[str, Learner],
+    quick: bool = False,
+) -> list[Run]:
+    """A run for each task. `own` and `functions` hold what is not built in, by name."""
 
-
-def _end_with(parent: int) -> None:
-    """Start a worker's watch on the process that made it, which cannot tidy up if it is killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _perform_all(tasks: list[Task], own: POMDP | None) -> list[tuple[Task, dict[str, Any]]]:
-    return [(task, perform(task, own)) for task in tasks]
-
-
-def _results(
-    tasks: list[Task], own: dict[str, POMDP], quick: bool, jobs: int
-) -> Iterator[tuple[Task, dict[str, Any]]]:
-    """Each task with its result, in the order that they finish."""
-    if quick:
+    def job(task: Task) -> Job:
+        if task.method in METHODS and not METHODS[task.method].takes_bits:
+            task = replace(task, bits=0)  # so that one run serves every size
+        path, function = store.run_path(task), functions.get(task.method)
+        title = f"{task.method} on {task.model} with bits={task.bits}, seed={task.seed}"
         # Compiling for a model and size takes longer than all its quick runs: do it on one core.
-        cells = itertools.groupby(tasks, lambda task: (task.model, task.bits))
-        batches = [list(cell) for _, cell in cells]
-    else:
-        batches = [[task] for task in tasks]
-    parallel = Parallel(
-        n_jobs=jobs,
-        batch_size=1,
-        return_as="generator_unordered",
-        initializer=_end_with,
-        initargs=(os.getpid(),),
-    )
-    with warnings.catch_warnings():
-        # joblib takes JAX's compiled code for a leak and swaps the worker, which loses nothing.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        calls = (delayed(_perform_all)(batch, own.get(batch[0].model)) for batch in batches)
-        for finished in parallel(calls):
-            yield from finished
-
-
-def scale(model: POMDP) -> tuple[float, float]:
-    """The returns that score 0 and 1: the uniform policy's, and the bound on the belief optimum."""
-    uniform = expected_return(model, uniform_policy(model))
-    optimum = optimal_return(model, seconds=_OPTIMUM_SECONDS)
-    if optimum.upper - uniform <= 2 * optimum.gap and optimum.lower <= uniform:
-        raise ModelError(
-            f"{model.name} cannot be scored: no policy was found to beat random actions"
+        # A user's function may be slow, and a kill would lose all of its batch.
+        batch = (task.model, task.bits) if quick and function is None else None
+        return Job(
+            title, path, asdict(task), partial(perform, task, own.get(task.model), function), batch
         )
-    return uniform, optimum.upper
+
+    codes = " ".join(sorted({task.arguments.get("code", "") for task in tasks}))
+    found = runner.complete([job(task) for task in tasks], codes.strip())
+    runs = []
+    for task, result in zip(tasks, found, strict=True):
+        figures, tables = result["figures"], result["tables"]
+        if "iteration_return" in figures and "cycle_return" not in figures:
+            # A run saved without its cycles has every digit of the tables that decide them.
+            model = own.get(task.model) or envs.load(task.model)
+            figures |= iteration_figures(model, tables["probe_policy"], tables["memory"], task.seed)
+            store.save(runner.folder / store.run_path(task), asdict(task), result)
+        runs.append(Run(task, figures, tables))
+    return runs
 
 
 def sweep(
     folder: str | os.PathLike[str] = FOLDER,
     *,
     quick: bool = False,
-    methods: Iterable[str] = tuple(METHODS),
+    methods: Iterable[str | Learner] = DEFAULT_METHODS,
     models: ModelLike | Iterable[ModelLike] = MODELS,
     bits: Iterable[int] = BITS,
     seeds: int | Iterable[int] | None = None,
@@ -129,39 +108,32 @@ def sweep(
 ) -> Results:
     """Make every run that `folder` lacks, on `jobs` cores (-1: all), and return them all.
 
-    `models` are built-ins' names, .POMDP files or models of your own.
-    `seeds` is a count or a list: 30 by default, and 3 if `quick`.
+    methods: names (see docs/experiments.md), or functions `mine(model, bits, seed)` that return an
+        Agent or a pair (policy, memory). A function's runs go under its name, and are made again
+        once it is edited.
+    models: built-ins' names, .POMDP files or models of your own.
+    seeds: a count or a list: 30 by default, and 3 if `quick`.
     """
-    jobs = as_jobs(jobs)
-    folder, usual_seeds = as_path("folder", folder), _QUICK_SEEDS if quick else _SEEDS
-    chosen = chosen_models(models)
-    own = {name: model for name, model in chosen.items() if not is_built_in(name)}
+    runner, methods = Runner(folder, jobs, progress), _listed("method", methods)
+    chosen, own = chosen_models(models)
+    functions = _own_functions(methods)
+    built_in = _selection("method", [name for name in methods if not callable(name)], METHODS)
+    # Each method's arguments and revision
+    settings = {name: ({"code": fingerprint(f)}, 0) for name, f in functions.items()}
+    settings |= {
+        name: (METHODS[name].arguments(quick), METHODS[name].revision) for name in built_in
+    }
     digests = {name: model_digest(model) for name, model in chosen.items()}
+    usual_seeds = _QUICK_SEEDS if quick else _SEEDS
     grid = itertools.product(
         chosen,
-        _selection("memory size", bits, BITS),
-        _selection("method", methods, METHODS),
+        _selection("memory size", _listed("memory size", bits), BITS),
+        settings,
         _seed_list(usual_seeds if seeds is None else seeds),
     )
     tasks = [
-        make_task(method, name, size, seed, quick, digests[name])
-        for name, size, method, seed in grid
+        Task(method, model, size, seed, *settings[method], digests[model])
+        for model, size, method, seed in grid
     ]
     scales = {name: scale(model) for name, model in chosen.items()}
-    folder.mkdir(parents=True, exist_ok=True)
-    for written_to in (folder, *(cell for name in METHODS for cell in folder.glob(f"{name}/*"))):
-        clear_drafts(written_to)
-    results = {task.key: _saved(folder, task) for task in tasks}
-    missing = [task for task in tasks if not results[task.key]]
-
-    done = len(tasks) - len(missing)
-    # Runs differ tenfold in length, so the time left is judged from all so far: no smoothing.
-    with tqdm(total=len(tasks), initial=done, unit="run", smoothing=0, disable=not progress) as bar:
-        for task, result in _results(missing, own, quick, jobs) if missing else ():
-            save_run(folder, task, result)
-            results[task.key] = result
-            bar.set_description(f"{task.model}, {task.bits}-bit", refresh=False)
-            bar.update()
-
-    runs = [Run(task, **results[task.key]) for task in tasks]
-    return Results(runs, scales, quick, own)
+    return Results(make_runs(runner, tasks, own, functions, quick), scales, quick, own)

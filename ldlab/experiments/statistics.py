@@ -1,6 +1,7 @@
 """Summaries of a sweep: means, differences between methods, and Figure 6's correlations."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from ldlab.learning.policy import random_candidates
 
 ALGORITHM_1 = ("gradient", "hill-climbing", "random-memory")  # the runs that keep to one probe
 RANDOM_POLICIES = 150  # in each panel of Figure 6
-_NOTICEABLE = 0.005  # a smaller difference in score says more about convergence than about method
+NOTICEABLE = 0.005  # a smaller difference in score says more about convergence than about method
 
 
 class Estimate(NamedTuple):
@@ -25,9 +26,14 @@ class Estimate(NamedTuple):
     mean: float
     error: float
 
+    def text(self, decimals: int = 3) -> str:
+        if np.isnan(self.mean):
+            return ""
+        mean = f"{self.mean:z.{decimals}f}"
+        return mean if np.isnan(self.error) else f"{mean} ± {self.error:.{decimals}f}"
+
     def __str__(self) -> str:
-        mean = round(self.mean, 3) + 0.0
-        return f"{mean:.3f}" + ("" if np.isnan(self.error) else f" ± {self.error:.3f}")
+        return self.text()
 
 
 def estimate(samples: np.ndarray) -> Estimate:
@@ -35,7 +41,7 @@ def estimate(samples: np.ndarray) -> Estimate:
     return Estimate(float(samples.mean()), float(error))
 
 
-def _average(estimates: Iterable[Estimate]) -> Estimate:
+def average(estimates: Iterable[Estimate]) -> Estimate:
     means, errors = np.transpose(list(estimates))
     return Estimate(float(means.mean()), float(np.linalg.norm(errors) / len(errors)))
 
@@ -43,22 +49,32 @@ def _average(estimates: Iterable[Estimate]) -> Estimate:
 def score(
     results: Results, method: str, model: str | None, bits: int, policy_search: str = "gradient"
 ) -> Estimate:
-    """The mean score on a model, or with None over all. The method may be "published"."""
+    """The mean score on a model, or with None over all. The method may be "published".
+
+    With `bits=0` it is NaN for a method that learns no memoryless policy.
+    """
     if model is None:
-        return _average(score(results, method, m, bits, policy_search) for m in results.models)
+        return average(score(results, method, m, bits, policy_search) for m in results.models)
     if method != "published":
+        if (
+            bits == 0
+            and policy_search == "gradient"
+            and not results.has(method, "memoryless_return")
+        ):
+            return Estimate(np.nan, np.nan)
         return estimate(results.scores(method, model, bits, policy_search=policy_search))
     (mean, error), (uniform, optimum) = PUBLISHED[model][bits], results.scales[model]
     return Estimate(results.normalise(model, mean), error / (optimum - uniform))
 
 
-def verdict(first: Estimate, second: Estimate, least: float = _NOTICEABLE) -> int:
+def verdict(first: Estimate, second: Estimate, least: float = NOTICEABLE) -> int:
     """1 or -1 if `first` is above or below by over two standard errors and `least`; otherwise 0."""
     gap = first.mean - second.mean
     clear = abs(gap) > 2 * np.hypot(first.error, second.error) and abs(gap) > least
     return int(np.sign(gap)) if clear else 0
 
 
+@lru_cache(8)  # the figure and the report both ask, for seven models
 def policy_points(model: POMDP) -> np.ndarray:
     """Figure 6: the rows Λ and value error, with a column for each random memoryless policy."""
     logits = random_candidates(model, np.random.default_rng(0), RANDOM_POLICIES)

@@ -34,7 +34,7 @@ def algorithm_1(
     theta_fixed = with_largest_discrepancy(model, np.stack([theta_optimal, *thetas]))
     # Repeat the policy over all memory states.
     theta = theta_fixed[:, None].repeat(first_memory.size, axis=1)
-    # Improve the memory function.
+    # Improve the memory function: step.py has the loss, and the step that is repeated on it.
     learnt = memory_improvement(first_memory, softmax(theta, axis=-1))
     # Improve the memory-augmented policy, over the memory-augmented POMDP.
     theta = policy_improvement(theta, learnt.memory)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from ldlab._support.arrays import norm
+from ldlab._support.arrays import interruptible, norm
 from ldlab._support.limits import check_room
 from ldlab._support.table import Table
 from ldlab._support.validation import ModelError, as_count, as_pair, as_positive, check_type
@@ -19,7 +19,7 @@ from ldlab.learning.results import Agent, with_probe
 from ldlab.learning.search import as_start
 
 # The paper names none of these. Temperatures are shares of Λ at the start, so rewards may have
-# any scale.
+# any scale. Hotter trials escape more local minima and settle less well; steps cost time.
 STEPS = 400
 RESTARTS = 5
 TEMPERATURES = (0.001, 0.03)
@@ -180,6 +180,7 @@ class Annealer:
         self.proposals.append(Proposal(edit, proposed.discrepancy, temperature, accepted))
         self._history.append(self.discrepancy)
 
+    @interruptible()
     def run(self, steps: int, progress: str | None = None) -> "Annealer":
         """Propose exactly `steps` more edits; `progress` is the title of a progress bar."""
         edits = range(as_count("steps", steps))

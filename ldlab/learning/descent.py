@@ -1,8 +1,9 @@
 """Adam, in compiled chunks that can be paused between."""
 
+import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -11,13 +12,17 @@ import optax
 from jax import Array, lax
 from tqdm import tqdm
 
+from ldlab._support.arrays import interruptible
 from ldlab._support.limits import check_room
 from ldlab._support.validation import ModelError, as_count, as_positive
+from ldlab.learning.step import LossFunction, adam_step
 
-LossFunction = Callable[[Any, Any], Array]  # (parameters, data) -> a number to shrink
+# The title of a new progress bar, a bar that several runs share, or None for no bar
+Progress: TypeAlias = str | tqdm | None
 
-_CHUNK = 250
-_INITIAL_SPREAD = 0.5
+_CHUNK = 250  # the most steps in one compiled call: more save overhead, fewer notice a NaN sooner
+_BAR_SECONDS = 0.2  # under a progress bar, a chunk stops doubling once it takes this long
+_INITIAL_SPREAD = 0.5  # the paper's
 
 
 class Loss(NamedTuple):
@@ -37,13 +42,10 @@ def random_logits(rng: np.random.Generator, *shape: int) -> np.ndarray:
 def _advance(
     loss: LossFunction, state: Any, data: Any, rate: float, steps: int
 ) -> tuple[Any, Array]:
-    adam = optax.adam(rate)
-
     def step(i: int, carry: Any) -> Any:
         (parameters, moments), losses = carry
-        value, gradient = jax.value_and_grad(loss)(parameters, data)
-        update, moments = adam.update(gradient, moments)
-        return (optax.apply_updates(parameters, update), moments), losses.at[i].set(value)
+        parameters, moments, value = adam_step(loss, parameters, moments, data, rate)
+        return (parameters, moments), losses.at[i].set(value)
 
     # The count is data, so one compilation serves a single step and a long run alike.
     return lax.fori_loop(0, steps, step, (state, jnp.zeros(_CHUNK)))
@@ -75,21 +77,32 @@ class Descent:
         _, upcoming = _advance(self._loss, self._state, self._data, self.rate, 1)
         return np.concatenate([*self._losses, np.asarray(upcoming)[:1]])
 
-    def run(self, steps: int, progress: str | None = None) -> "Descent":
-        """Take exactly `steps` more steps; `progress` is the title of a progress bar."""
+    def run(self, steps: int, progress: Progress = None) -> "Descent":
+        """Take exactly `steps` more steps."""
         steps = as_count("steps", steps)
         check_room(16 * steps, f"the losses of {steps:,} steps")
-        with tqdm(total=steps, desc=progress, unit="step", disable=progress is None) as bar:
-            for done in range(0, steps, _CHUNK):
-                count = min(_CHUNK, steps - done)
-                state, losses = _advance(self._loss, self._state, self._data, self.rate, count)
-                if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves((state[0], losses))):
-                    raise ModelError(
-                        f"the objective or its gradient became NaN or infinite within "
-                        f"{self.steps + count} steps; try a smaller rate, or gamma < 1"
-                    )
-                self._state = state
-                self._losses.append(np.array(losses)[:count])
-                self.steps += count
-                bar.update(count)
+        if isinstance(progress, str):
+            with tqdm(total=steps, desc=progress, unit="step") as bar:
+                return self.run(steps, bar)
+        # A step of a large model is slow, so a bar would stand still for a whole chunk.
+        end, chunk = self.steps + steps, _CHUNK if progress is None else 1
+        while self.steps < end:
+            count, began = min(chunk, end - self.steps), time.perf_counter()
+            self._take(count)
+            if time.perf_counter() - began < _BAR_SECONDS:
+                chunk = min(2 * chunk, _CHUNK)
+            if progress is not None:
+                progress.update(count)
         return self
+
+    @interruptible()
+    def _take(self, count: int) -> None:
+        state, losses = _advance(self._loss, self._state, self._data, self.rate, count)
+        if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves((state[0], losses))):
+            raise ModelError(
+                f"the objective or its gradient became NaN or infinite within "
+                f"{self.steps + count} steps; try a smaller rate, or gamma < 1"
+            )
+        self._state = state
+        self._losses.append(np.array(losses)[:count])
+        self.steps += count

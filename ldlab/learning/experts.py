@@ -10,17 +10,18 @@ import numpy as np
 from ldlab._support.reach import reached_states
 from ldlab.core import equations
 from ldlab.core.model import POMDP
-from ldlab.learning.descent import Descent, random_logits
+from ldlab.learning.descent import Descent, Progress, random_logits
 from ldlab.learning.policy import joint_ascent
+from ldlab.learning.search import softened
 
 _HELD = 60.0  # a logit so large that no gradient moves it
 _OPEN, _SETTLED = 3.0, 6.0  # how far below the best a logit may be, and still come back
-_FAR = 8  # the power of its distance with which the next situation is drawn
+_FAR = 8  # a situation is drawn by its distance to this power: higher is more unlike, less random
 
 
 def _situations(model: POMDP, count: int, rng: np.random.Generator) -> np.ndarray:
     """`[s,m]`: any state for m = 0, then where random actions lead from `count` unlike states."""
-    tables, live = equations.tables(model), reached_states(model) & ~model.terminal
+    tables, live = equations.tables(model, dense=True), reached_states(model) & ~model.terminal
     inverse = tables.resolvent(tables.gamma * tables.T.mean(axis=1), tables.leak.mean(axis=1))
     visits = inverse.values(np.diag(1.0 * live))[live]
     visits /= visits.sum(axis=1, keepdims=True)
@@ -32,25 +33,27 @@ def _situations(model: POMDP, count: int, rng: np.random.Generator) -> np.ndarra
     return np.column_stack([live / live.sum(), *chosen])
 
 
-def _softened(logits: np.ndarray, most: float | np.ndarray) -> np.ndarray:
-    return np.maximum(logits - logits.max(axis=-1, keepdims=True), -most)
+def stage_steps(steps: int) -> tuple[int, int, int]:
+    """How the three stages share `steps`."""
+    return steps // 5, 2 * steps // 5, 2 * steps // 5
 
 
 def ascent_from_experts(
-    model: POMDP, size: int, rng: np.random.Generator, rate: float, steps: int
+    model: POMDP, size: int, rng: np.random.Generator, rate: float, steps: int, progress: Progress
 ) -> Descent:
     """Three stages of joint ascent, which share `steps`. Memory states from 1 are the experts."""
     O, A = len(model.observations), len(model.actions)
-    expert = np.arange(size) > 0
+    expert, stages = np.arange(size) > 0, stage_steps(steps)
     starts = _situations(model, size - 1, rng) / size
     held = random_logits(rng, O, size, A, size) + _HELD * np.diag(expert)[:, None]
 
     # 1. Each expert learns to act in its own situation, and never gives way to another.
     first = joint_ascent(model, random_logits(rng, O, size, A), held, rate, starts * expert)
-    policy, _ = first.run(steps // 5).parameters
+    policy, _ = first.run(stages[0], progress).parameters
     # 2. Memory state 0 learns to find out which expert to call.
-    policy = _softened(policy, np.where(expert, _SETTLED, _OPEN)[:, None])
-    policy, memory = joint_ascent(model, policy, held, rate, starts).run(2 * steps // 5).parameters
+    policy = softened(policy, np.where(expert, _SETTLED, _OPEN)[:, None])
+    second = joint_ascent(model, policy, held, rate, starts)
+    policy, memory = second.run(stages[1], progress).parameters
     # 3. Everything is free, and episodes start as they really do.
-    last = joint_ascent(model, _softened(policy, _SETTLED), _softened(memory, _SETTLED), rate)
-    return last.run(2 * steps // 5)
+    last = joint_ascent(model, softened(policy, _SETTLED), softened(memory, _SETTLED), rate)
+    return last.run(stages[2], progress)

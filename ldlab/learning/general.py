@@ -22,13 +22,15 @@ from ldlab._support.resolvent import resolvent
 from ldlab._support.validation import ModelError, as_count
 from ldlab.core import equations
 from ldlab.core.agent import MemoryLike, checked_agent, uniform_policy
+from ldlab.core.general_values import mc_and_td_ahead, true_q
 from ldlab.core.model import POMDP
 from ldlab.learning.descent import Descent, Loss
 from ldlab.learning.policy import random_candidates
 from ldlab.learning.results import Agent, ignores_memory, with_probe
 from ldlab.learning.search import as_start
 
-_DISCOUNTS = 4
+# These two, and the defaults of learn_gvd_memory, were tuned on Parity Check and the T-Maze.
+_DISCOUNTS = 4  # more leave less to the luck of the draw, and each costs a solve at every step
 _LEAST_DISCOUNT = 0.8  # short-sighted questions favour a memory that merely counts steps
 _NEGLIGIBLE = 1e-20  # a squared GVD below this is rounding error
 
@@ -39,8 +41,8 @@ class _Fixed(NamedTuple):
     model: equations.Tables
     pi: Float[Array, "O A"]
     g: Float[Array, "J O"]
-    shown_next: Float[Array, "S A K"]
-    true_q: Float[Array, "J S A K"]
+    shown_next: Float[Array, "S A 1 K"]
+    true_q: Float[Array, "J S A 1 K"]
 
 
 def random_discounts(model: POMDP, rng: np.random.Generator) -> np.ndarray:
@@ -55,35 +57,35 @@ def _shown_next(model: POMDP) -> np.ndarray:
     indicators = len(model.observations) + len(sizes)
     what = f"the GVD objective's tables for {len(sizes):,} different rewards"
     check_room(32 * _DISCOUNTS * model.R.size * indicators, what)
-    observations = equations.tables(model).T_Phi
-    return np.concatenate([observations, model.R[..., None] == sizes], axis=2)
+    observations = equations.tables(model, dense=True).T_Phi
+    return np.concatenate([observations, model.R[..., None] == sizes], axis=2)[:, :, None]
+
+
+def _solve(P: Array, r: Array) -> Array:
+    return resolvent(P).values(r)
 
 
 @jax.jit
 def _fix(model: equations.Tables, pi: Array, g: Array, shown_next: Array) -> _Fixed:
-    def true_q(discount: Array) -> Array:
-        choices = model.Phi @ (discount[:, None] * pi)
-        P = jnp.einsum("sa,sat->st", choices, model.T)
-        true_v = resolvent(P).values(jnp.einsum("sa,sak->sk", choices, shown_next))
-        return shown_next + model.T @ true_v
+    """The policy ignores the memory, so the true values are those of an agent with none."""
 
-    return _Fixed(model, pi, g, shown_next, lax.map(true_q, g))
+    def values(discount: Array) -> Array:
+        return true_q(model, (discount[:, None] * pi)[:, None, :, None], shown_next, _solve)
+
+    return _Fixed(model, pi, g, shown_next, lax.map(values, g))
 
 
 def _squared_gvd(logits: Array, fixed: _Fixed) -> Array:
-    # f(o) itself is the same to MC and TD, so both values start at the next observation.
-    mu, (O, M) = jax.nn.softmax(logits), logits.shape[:2]
-    pi = fixed.pi[:, None].repeat(M, axis=1)
+    mu = jax.nn.softmax(logits)
+    pi = fixed.pi[:, None].repeat(mu.shape[1], axis=1)
     W = equations.chain(fixed.model, pi, mu).W
-    acting = (W[..., None] * fixed.pi[:, None, None]).reshape(O * M, *fixed.model.R.shape)
-    g = fixed.g.repeat(M, axis=1)[..., None]
-    mc = g * jnp.einsum("isa,jsak->jik", acting, fixed.true_q)
-    N = jnp.einsum(
-        "omap,oman->ompn", equations.next_observations(fixed.model, W), pi[..., None] * mu
-    )
-    n = jnp.einsum("isa,sak->ik", acting, fixed.shown_next)
-    td = lax.map(lambda g: resolvent(g * N.reshape(O * M, O * M)).values(g * n), g)
-    return squared_norm(mc - td) / len(g)
+
+    def gap(discount: Array, q: Array) -> Array:
+        moves = (discount[:, None, None] * pi)[..., None] * mu
+        mc, td = mc_and_td_ahead(fixed.model, moves, W, fixed.shown_next, q, _solve)
+        return mc - td
+
+    return squared_norm(jax.vmap(gap)(fixed.g, fixed.true_q)) / len(fixed.g)
 
 
 _evaluate = jax.jit(_squared_gvd)

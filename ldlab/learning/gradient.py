@@ -7,7 +7,7 @@ from ldlab._support.table import Table
 from ldlab._support.validation import as_count
 from ldlab.core.agent import MemoryLike, PolicyLike, as_memory, checked_agent
 from ldlab.core.model import POMDP
-from ldlab.learning.descent import Descent
+from ldlab.learning.descent import Descent, Progress
 from ldlab.learning.objectives import Objective, OwnObjective, as_objective
 from ldlab.learning.results import Agent, with_probe
 from ldlab.learning.search import Start, as_start
@@ -31,7 +31,7 @@ class GradientSearch:
         self._loss = objective(model, self._pi, rng)
         self._descent = Descent(self._loss.function, logits, self._loss.data, rate)
 
-    def run(self, steps: int, progress: str | None = None) -> "GradientSearch":
+    def run(self, steps: int, progress: Progress = None) -> "GradientSearch":
         self._descent.run(steps, progress)
         return self
 

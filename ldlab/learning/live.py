@@ -14,12 +14,16 @@ from ldlab.learning.recipes import memory_search
 from ldlab.learning.search import Start
 from ldlab.learning.settings import Settings
 
+# Fewer and larger steps than the paper's: a less exact result, in the seconds that a class watches.
 MEMORY_STEPS, POLICY_STEPS, POLICY_RATE = 1000, 2000, 0.05
 HILL_CLIMBING = "hill-climbing"
 
 
 def _affordable(most: int, unknowns: int, work: float = 5e8) -> int:
-    """How many solves fit in a blink: `most`, or fewer for a big model."""
+    """How many solves fit in one frame: `most`, or fewer for a big model.
+
+    A solve costs about `unknowns` cubed. More `work` finishes sooner, and answers a click later.
+    """
     return max(1, min(most, int(work / unknowns**3)))
 
 

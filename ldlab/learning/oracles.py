@@ -18,8 +18,7 @@ Oracle = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 @jax.jit
 def _td_and_mc(model: equations.Tables, pi: Array, mu: Array) -> Array:
     hidden = equations.chain(model, pi, mu)
-    td = equations.q_td(model, pi, mu, hidden.W)
-    mc = equations.backup(model, mu, hidden.W, hidden.v)
+    mc, td = equations.mc_and_td(model, pi, mu, hidden)
     return jnp.where(hidden.seen[..., None], jnp.stack([td, mc]), jnp.nan)
 
 

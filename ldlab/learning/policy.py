@@ -5,7 +5,7 @@ import numpy as np
 from jax import Array
 from scipy.special import softmax
 
-from ldlab._support.arrays import norm
+from ldlab._support.arrays import interruptible, norm
 from ldlab._support.limits import check_room
 from ldlab._support.table import Table
 from ldlab._support.validation import as_count
@@ -80,9 +80,8 @@ def random_candidates(model: POMDP, rng: np.random.Generator, count: int) -> np.
 
 def _discrepancy(model: equations.Tables, pi: equations.Array) -> equations.Array:
     mu = np.ones((*pi.shape, 1))
-    hidden = equations.chain(model, pi, mu)
-    td = equations.q_td(model, pi, mu, hidden.W)
-    return norm(td - equations.backup(model, mu, hidden.W, hidden.v), pi)
+    mc, td = equations.mc_and_td(model, pi, mu, equations.chain(model, pi, mu))
+    return norm(td - mc, pi)
 
 
 @jax.jit
@@ -90,6 +89,7 @@ def _discrepancies(model: equations.Tables, policies: Array) -> Array:
     return jax.lax.map(lambda pi: _discrepancy(model, pi), policies)
 
 
+@interruptible()
 def with_largest_discrepancy(model: POMDP, logits: np.ndarray, compiled: bool = True) -> np.ndarray:
     """Of the memoryless policies `logits[i,o,a]`, the one with the largest Λ (E.3.3).
 

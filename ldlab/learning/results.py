@@ -11,7 +11,7 @@ import numpy as np
 from ldlab._support.files import write_atomically
 from ldlab._support.limits import MAX_BYTES
 from ldlab._support.table import Table
-from ldlab._support.validation import ModelError, check_type
+from ldlab._support.validation import ModelError, as_path
 from ldlab.core.agent import MemoryLike, PolicyLike, as_memory, as_policy
 from ldlab.core.model import POMDP
 from ldlab.core.values import discrepancy, expected_return
@@ -43,7 +43,8 @@ class Agent:
     discrepancy_before, discrepancy_after: Λ under the probe, without the memory and with it.
     score: in a sweep, the return from 0 (the uniform policy) to 1 (the belief optimum).
     remaining: for each restart of `learn_gvd_memory`, the share of the GVD that its memory left.
-    notes: reasons to doubt an agent that was learnt from a log.
+    notes: without a model, reasons to doubt the agent, and whether it gave up its memory.
+    return_error: without a model, the standard error of `expected_return`.
     """
 
     memory: Table
@@ -57,23 +58,31 @@ class Agent:
     score: Figure = None
     remaining: np.ndarray | None = None
     notes: tuple[str, ...] = ()
+    return_error: Figure = None
 
     def __repr__(self) -> str:
         figures = [f"{name}={x:.6g}" for name in FIGURES if (x := getattr(self, name)) is not None]
+        if None not in (self.expected_return, self.return_error):
+            figures[0] = f"expected_return={self.expected_return:.4g} ± {self.return_error:.2g}"
         summary = f"Agent({', '.join([f'{self.memory.shape[1]} memory states', *figures])})"
         return "\n".join([summary, *self.notes])
 
-    def actor(self, env: Any = None, seed: int = 0) -> "Actor":
-        """Something that acts: in the Gymnasium environment `env`, or else by label."""
+    def actor(
+        self, env: Any = None, seed: int = 0, *, actions: Any = None, observations: Any = None
+    ) -> "Actor":
+        """Something that acts: in the Gymnasium environment `env`, or else by label.
+
+        `actions` and `observations` say what the agent's names mean in `env`. Each is a list of the
+        names in the environment's order, or a dict from each name to the environment's value.
+        """
         from ldlab.learning.acting import Actor  # which loads SciPy, and widgets must start fast
 
-        return Actor(self.policy, self.memory, env, seed)
+        return Actor(self.policy, self.memory, env, seed, actions, observations)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write labelled JSON, which `ldlab.load_agent` reads. It replaces only a saved agent."""
-        check_type("path", path, str | os.PathLike, "the path of a file")
         try:
-            if not _replaceable(Path(path)):
+            if not _replaceable(as_path("path", path)):
                 raise ModelError(
                     f"{path} exists and is not an agent that this ldlab can read; "
                     "choose another name, or delete it first"
@@ -100,9 +109,12 @@ def _replaceable(path: Path) -> bool:
 def as_record(agent: Agent) -> dict[str, Any]:
     """The agent as plain numbers, strings and lists."""
     labels = {f"{axis}s": agent.policy.axes[axis] for axis in ("observation", "action")}
-    names = (*FIGURES, "notes", "memory", "policy", "probe_policy", "history", "remaining")
-    values = {name: np.asarray(getattr(agent, name)).tolist() for name in names}
-    return {"format": FORMAT} | labels | values
+    names = (*FIGURES, "return_error", "notes", "memory", "policy", "probe_policy")
+    values = {
+        name: np.asarray(getattr(agent, name)).tolist() for name in (*names, "history", "remaining")
+    }
+    unreached = {"unreached": agent.policy.blank[..., 0].tolist()}
+    return {"format": FORMAT} | labels | values | unreached
 
 
 def with_probe(model: POMDP, memory: MemoryLike, probe: np.ndarray, history: np.ndarray) -> Agent:

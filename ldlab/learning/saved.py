@@ -2,7 +2,6 @@
 
 import json
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,8 @@ from ldlab._support.validation import (
     as_floats,
     as_labels,
     as_number,
+    as_path,
+    check_shape,
     check_type,
 )
 from ldlab.learning.results import FIGURES, FORMAT, Agent
@@ -44,8 +45,8 @@ def _sizes(record: dict[str, Any]) -> tuple[int, ...]:
     return shape
 
 
-def _table(name: str, values: Any, axes: Axes) -> Table:
-    return Table(as_distributions(name, values, axes), axes, name)
+def _table(name: str, values: Any, axes: Axes, blank: Any = False) -> Table:
+    return Table(as_distributions(name, values, axes), axes, name, blank)
 
 
 def _agent(record: dict[str, Any]) -> Agent:
@@ -60,11 +61,16 @@ def _agent(record: dict[str, Any]) -> Agent:
         probe = as_floats("probe_policy", probe)
         probe = _table("policy", probe, axes if probe.ndim == 3 else labels)
     known = {name: value for name, value in record.items() if value is not None}
-    figures: Any = {name: as_number(name, known[name]) for name in FIGURES if name in known}
+    names = [name for name in (*FIGURES, "return_error") if name in known]
+    figures: Any = {name: as_number(name, known[name]) for name in names}
+    unreached = as_floats("unreached", known.get("unreached", np.zeros((O, M)))) > 0
+    check_shape("unreached", unreached.shape, {"observation": range(O), "memory": range(M)})
     check_type("notes", known.get("notes", []), list, "a list of sentences")
     return Agent(
-        memory=_table("memory", record["memory"], axes | {"next memory": range(M)}),
-        policy=_table("policy", record["policy"], axes),
+        memory=_table(
+            "memory", record["memory"], axes | {"next memory": range(M)}, unreached[..., None, None]
+        ),
+        policy=_table("policy", record["policy"], axes, unreached[..., None]),
         probe_policy=probe,
         history=as_floats("history", known.get("history", np.zeros(0))),
         remaining=as_floats("remaining", known["remaining"]) if "remaining" in known else None,
@@ -75,10 +81,10 @@ def _agent(record: dict[str, Any]) -> Agent:
 
 def load_agent(path: str | os.PathLike[str]) -> Agent:
     """The agent in a JSON file. One in format 1 has no `probe_policy` and no `history`."""
-    check_type("path", path, str | os.PathLike, "the path of a file")
+    file = as_path("path", path)
     try:
-        check_room(10 * Path(path).stat().st_size, f"the contents of {path}")
-        record = json.loads(Path(path).read_bytes())
+        check_room(10 * file.stat().st_size, f"the contents of {path}")
+        record = json.loads(file.read_bytes())
     except OSError as error:
         raise ModelError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:

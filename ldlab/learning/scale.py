@@ -7,7 +7,7 @@ import numpy as np
 from ldlab._support.validation import check_rewards
 from ldlab.core.model import POMDP
 
-_USUAL_SPREADS = 1, 1e6
+_USUAL_SPREADS = 1, 1e6  # of the rewards: wide enough to hold those of all the paper's models
 
 
 def standardised(model: POMDP) -> tuple[POMDP, float]:

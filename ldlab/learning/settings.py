@@ -26,9 +26,10 @@ class Settings:
     rate: float = 0.01
 
 
-_HILL_CLIMBING = Settings(memory_steps=annealing.STEPS, restarts=annealing.RESTARTS)
+PAPER = Settings()
+HILL_CLIMBING = Settings(memory_steps=annealing.STEPS, restarts=annealing.RESTARTS)
 _GVD = Settings(memory_steps=500, candidates=100, restarts=8)
-_REFINED = Settings(memory_steps=200, policy_steps=300, candidates=20, restarts=8, rate=0.2)
+REFINED = Settings(memory_steps=200, policy_steps=300, candidates=20, restarts=8, rate=0.2)
 
 
 def _defaults(
@@ -37,20 +38,17 @@ def _defaults(
     """A name for messages, the default settings, and those of them that cannot be changed."""
     name, searches = f"recipe {recipe!r}", ("memory_search", "policy_search")
     if recipe == "refined":
-        return name, _REFINED, searches
+        return name, REFINED, searches
     if recipe == "joint-ascent":
-        return name, _REFINED, (*searches, "objective")
+        return name, REFINED, (*searches, "objective")
     if recipe in ("random-memory", "random-machine"):
-        return (
-            name,
-            Settings(memory_steps=0),
-            ("memory_search", "objective", "memory_steps", "restarts"),
-        )
+        unused = "memory_search", "objective", "memory_steps", "restarts"
+        return name, Settings(memory_steps=0), unused
     if memory_search == "hill-climbing":
-        return "hill climbing", _HILL_CLIMBING, () if callable(objective) else ("objective",)
+        return "hill climbing", HILL_CLIMBING, () if callable(objective) else ("objective",)
     if objective == "gvd":
         return "objective 'gvd'", _GVD, ()
-    return "the paper's gradient search", Settings(), ("restarts",)
+    return "the paper's gradient search", PAPER, ("restarts",)
 
 
 def settings_for(recipe: str, **given: Any) -> Settings:
@@ -67,7 +65,7 @@ def settings_for(recipe: str, **given: Any) -> Settings:
             raise ModelError(f"{key}={getattr(settings, key)!r} does not go with {name}")
     as_count("memory_steps", settings.memory_steps, int(settings.memory_search == "hill-climbing"))
     as_count("policy_steps", settings.policy_steps)
-    as_count("candidates", settings.candidates, int(defaults in (_REFINED, _GVD)))
+    as_count("candidates", settings.candidates, int(defaults in (REFINED, _GVD)))
     as_count("restarts", settings.restarts, 1)
     as_positive("rate", settings.rate)
     return settings

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ldlab._support.labels import as_label
 from ldlab._support.limits import check_size
 from ldlab._support.rules import ANY, Rules, in_writing_order
 from ldlab._support.validation import (
     Axes,
     ModelError,
     as_distributions,
+    as_label,
     as_labels,
     as_number,
     check_type,
@@ -117,8 +117,9 @@ def build_model(
     S, A = _names("states", states), _names("actions", actions)
     acting = {"state": S, "action": A}
     exceptions = list(_rules("shows_after", shows_after or {}, acting))
-    sights = [*states.values(), *(given for *_, given in exceptions)]
-    O = _names("observations", {o: 0 for given in sights for o in _chances("states", given)})
+    shown = [*states.values(), *(given for *_, given in exceptions)]
+    mentioned = (o for given in shown for o in _chances("states", given))
+    O = _names("observations", dict.fromkeys(mentioned))
     check_size(len(S), len(A), len(O))
 
     T, R = np.full((len(S), len(A), len(S)), np.nan), np.zeros((len(S), len(A), len(S)))
@@ -136,7 +137,7 @@ def build_model(
     Phi = [_row("states", given, "observation", O) for given in states.values()]
     model = POMDP(
         T,
-        expected(R, T),
+        _expected(R, T),
         as_distributions("the chance of observing", Phi, {"state": S, "shown": O}),
         as_distributions("start", _row("start", start, "state", S), {"state": S}),
         gamma,
@@ -154,7 +155,7 @@ def build_model(
     return split_states(model, as_distributions("shows_after", shows, acting | {"shown": O}))
 
 
-def expected(values: np.ndarray, chances: np.ndarray) -> np.ndarray:
+def _expected(values: np.ndarray, chances: np.ndarray) -> np.ndarray:
     """The mean over the last axis. A value that does not vary comes back exactly."""
     first = values[..., 0]
     mean = np.einsum("...i,...i->...", values, chances)

@@ -9,7 +9,7 @@ from ldlab._support.limits import check_size
 from ldlab._support.table import Table
 from ldlab.core.agent import as_memory, as_policy
 from ldlab.core.model import POMDP, check_model
-from ldlab.modelling.splitting import unused_name
+from ldlab.modelling.splitting import copy_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +31,8 @@ class ObservedRewards:
 
 
 def _names(labels: tuple[str, ...], origin: np.ndarray, rewards: np.ndarray) -> list[str]:
-    """ "terminal+4" is "terminal" after a reward of 4. After no reward, the name is unchanged."""
-    names, taken = [], set(labels)
-    for i, reward in zip(origin, rewards, strict=True):
-        names.append(unused_name(f"{labels[i]}{reward:+g}", taken) if reward else labels[i])
-        taken.add(names[-1])
-    return names
+    """After a reward of 4, "terminal" becomes "terminal+4". After none, the name is unchanged."""
+    return copy_names(labels, origin, [f"{reward:+g}" if reward else "" for reward in rewards])
 
 
 def observe_rewards(model: POMDP) -> ObservedRewards:

@@ -1,6 +1,6 @@
 """Observations that depend on the last action, made to depend on the state alone (E.3.2)."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,8 @@ from ldlab._support.limits import check_size
 from ldlab._support.reach import reachable, reached_states, state_edges
 from ldlab._support.validation import ModelError
 from ldlab.core.model import POMDP
+
+_ROUNDING = 1e-12  # chances that differ by no more than this are the same
 
 
 class _Copy(NamedTuple):
@@ -20,7 +22,7 @@ class _Copy(NamedTuple):
     share: np.ndarray
 
 
-def unused_name(name: str, taken: Collection[str]) -> str:
+def _unused_name(name: str, taken: Collection[str]) -> str:
     candidate, number = name, 1
     while candidate in taken:
         number += 1
@@ -28,19 +30,30 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     return candidate
 
 
+def copy_names(labels: Sequence[str], origin: Iterable[int], suffixes: Iterable[str]) -> list[str]:
+    """Distinct names for copies: `labels[origin[i]]`, followed by `suffixes[i]` if there is one."""
+    names, taken = [], set(labels)
+    for i, suffix in zip(origin, suffixes, strict=True):
+        names.append(_unused_name(labels[i] + suffix, taken) if suffix else labels[i])
+        taken.add(names[-1])
+    return names
+
+
 def depends_on_action(O: np.ndarray) -> bool:
-    return bool(np.ptp(O, axis=1).max() > 1e-12)
+    return bool(np.ptp(O, axis=1).max() > _ROUNDING)
 
 
 def _copies(model: POMDP, s: int, rows: np.ndarray, enters: np.ndarray) -> list[_Copy]:
-    """One copy for each row that an entering action shows, or each observation if that is fewer."""
-    same = np.zeros((0, len(rows)), dtype=bool)
-    for a in np.flatnonzero(enters):
-        if not same[:, a].any():
-            same = np.vstack([same, enters & (abs(rows - rows[a]).max(axis=1) <= 1e-12)])
-            same[-1] &= ~same[:-1].any(axis=0)
+    """One copy of s for each distinct `rows[a,o]` among the actions that enter it.
+
+    If those actions show fewer observations than that, one copy for each observation instead.
+    """
+    groups, ungrouped = [], enters.copy()
+    while ungrouped.any():
+        groups.append(ungrouped & (abs(rows - rows[ungrouped.argmax()]).max(axis=1) <= _ROUNDING))
+        ungrouped &= ~groups[-1]
     shown = np.flatnonzero(rows[enters].any(axis=0))
-    if len(shown) < len(same):
+    if len(shown) < len(groups):
         columns = np.arange(rows.shape[1])
         copies = [
             _Copy(s, f"-shows-{model.observations[o]}", columns == o, rows[:, o] * enters)
@@ -48,7 +61,7 @@ def _copies(model: POMDP, s: int, rows: np.ndarray, enters: np.ndarray) -> list[
         ]
     else:
         copies = []
-        for group in same:
+        for group in groups:
             suffix = f"-after-{model.actions[group.argmax()]}"
             # The plain name goes to the copy that most actions lead to.
             usual = 2 * group.sum() > enters.sum()
@@ -84,24 +97,17 @@ def split_states(model: POMDP, O: np.ndarray) -> POMDP:
             # Copies of a terminal state would lead to one another, and so no longer be terminal.
             copies += [_Copy(s, "", ended, always)] if terminal and len(later) > 1 else later
 
-    observations = [*model.observations, unused_name("initial", model.observations)]
+    observations = [*model.observations, _unused_name("initial", model.observations)]
     why = "Observations depend on the action" if depends_on_action(O) else "The start is unseen"
     notes = [f"{why}, so {S} states became {len(copies)}, with no added step or reward (E.3.2)."]
     if any(copy.shows is ended for copy in copies):
-        observations.append(unused_name("terminal", observations))
+        observations.append(_unused_name("terminal", observations))
         notes.append(f"Terminal states whose observation varied now show {observations[-1]!r}.")
     try:
         check_size(len(copies), A, len(observations))
     except ModelError as error:
         raise ModelError(f"once its {S} states are split, {error}") from None
 
-    names: dict[str, None] = {}
-    taken = set(model.states)
-    for copy in copies:
-        name = model.states[copy.state]
-        name = unused_name(name + copy.suffix, taken) if copy.suffix else name
-        taken.add(name)
-        names[name] = None
     origin = np.array([copy.state for copy in copies])
     T = model.T[np.ix_(origin, np.arange(A), origin)]
     T *= np.transpose([copy.share for copy in copies])
@@ -111,7 +117,7 @@ def split_states(model: POMDP, O: np.ndarray) -> POMDP:
         [copy.shows[: len(observations)] for copy in copies],
         np.pad(model.p0[starts], (0, len(copies) - len(starts))),
         model.gamma,
-        states=list(names),
+        states=copy_names(model.states, origin, [copy.suffix for copy in copies]),
         actions=model.actions,
         observations=observations,
         name=model.name,

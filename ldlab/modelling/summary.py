@@ -8,11 +8,14 @@ from ldlab._support.reach import reached_states, state_edges
 from ldlab.core.model import POMDP
 from ldlab.modelling.splitting import starts_blank
 
+_MOST_LISTED = 12  # names, which is about one line
 
-def listed(labels: Sequence[str], chosen: np.ndarray | None = None, most: int = 12) -> str:
+
+def listed(labels: Sequence[str], chosen: np.ndarray | None = None) -> str:
+    """The labels, or those in the mask `chosen`, with commas. A long list is cut short."""
     names = labels if chosen is None else [labels[i] for i in np.flatnonzero(chosen).tolist()]
-    more = f", ... ({len(names)} in all)" if len(names) > most else ""
-    return ", ".join(name if name.isprintable() else repr(name) for name in names[:most]) + more
+    more = f", ... ({len(names)} in all)" if len(names) > _MOST_LISTED else ""
+    return ", ".join(x if x.isprintable() else repr(x) for x in names[:_MOST_LISTED]) + more
 
 
 def endless_rewards(model: POMDP) -> str:
@@ -33,6 +36,7 @@ def facts(model: POMDP) -> dict[str, str]:
     reached, terminal = reached_states(model), model.terminal
     aliased = (model.Phi[reached] > 0).sum(axis=0) > 1
     first = listed(model.observations, model.p0 @ model.Phi > 0)
+    endless = "never end, so values need gamma < 1" if model.gamma == 1 else "never end"
     found = {
         "states": listed(model.states),
         "actions": listed(model.actions),
@@ -51,7 +55,7 @@ def facts(model: POMDP) -> dict[str, str]:
         "episodes": (
             f"end in {listed(model.states, terminal & reached)}"
             if (terminal & reached).any()
-            else "never end" + ", so values need gamma < 1" * (model.gamma == 1)
+            else endless
         ),
     }
     if not reached.all():

@@ -5,27 +5,31 @@ adds others, with random pseudo-rewards and discounts. Functions take one episod
 maps them over a batch.
 """
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jax import Array
 
 from ldlab.networks.agent import Network
 from ldlab.networks.tasks import Task, draw
 
-BATCH = 32  # episodes played for each update
-PASSES = 3  # gradient steps on each batch
+BATCH = 32  # episodes for each update: more give a steadier gradient, and take longer
+PASSES = 3  # gradient steps on each batch: more need fewer episodes, but stray further from them
+# These two are as in the authors' agent.
 CLIP = 0.2  # PPO gains nothing by changing an action's probability by more than this share
+MAX_GRADIENT_NORM = 0.5
 
 
 class Settings(NamedTuple):
     """These are data to the compiler, so new values need no new compilation."""
 
     rate: Array
-    entropy: Array  # the weight of the bonus for an undecided policy
+    entropy: Array  # the weight of the entropy bonus
     lams: Array  # [critic]; the actor learns from the first critic
     weights: Array  # [question]: the gap's share of the critics' loss
 
@@ -80,7 +84,7 @@ def rewards_and_discounts(episode: Episode, gamma: float, random: Array) -> tupl
     """Each [step, question]. `random` is two matrices, which make the GVD's f and g."""
     reward = episode.reward[:-1, None]
     seen = jnp.hstack([episode.observation[1:], reward])  # the poster's agent observes its reward
-    g = jax.nn.sigmoid(seen @ random[0] + 1.5)
+    g = jax.nn.sigmoid(seen @ random[0] + 1.5)  # near 0.8, to look about five steps ahead
     f = (1 - g) * (seen @ random[1])  # 1 - g keeps these values about as large as the task's
     discounts = jnp.hstack([jnp.full_like(reward, gamma), g])
     return jnp.hstack([reward, f]), discounts * episode.running[1:, None]
@@ -132,36 +136,59 @@ def loss(
     return critics - gain - settings.entropy * entropy, gap[0]
 
 
+def _adam(settings: Settings, updates: int) -> optax.GradientTransformation:
+    rate = optax.linear_schedule(settings.rate, 0, updates * PASSES)
+    return optax.chain(optax.clip_by_global_norm(MAX_GRADIENT_NORM), optax.adam(rate, eps=1e-5))
+
+
 @partial(jax.jit, static_argnames="updates")
-def optimise(
+def _update(
+    network: Network,
+    moments: optax.OptState,
+    task: Task,
+    settings: Settings,
+    random: Array,
+    key: Array,
+    updates: int,
+) -> tuple[Network, optax.OptState, Array]:
+    """Play one batch and learn from it. The last result is its mean return and squared gap."""
+    key = jax.random.wrap_key_data(key)
+    batch = jax.vmap(partial(play, network, task))(jax.random.split(key, BATCH))
+    targets, advantages = jax.vmap(
+        lambda one: targets_and_advantages(network, one, task.gamma, random, settings.lams)
+    )(batch)
+
+    def descend(carry: Any, _: None) -> tuple[Any, Array]:
+        network, moments = carry
+        gradient, gap = jax.grad(loss, has_aux=True)(network, batch, targets, advantages, settings)
+        change, moments = _adam(settings, updates).update(gradient, moments)
+        return (optax.apply_updates(network, change), moments), gap
+
+    (network, moments), gaps = jax.lax.scan(descend, (network, moments), length=PASSES)
+    discounting = task.gamma ** jnp.arange(task.horizon, dtype=jnp.float32)
+    return network, moments, jnp.stack([(batch.reward[:, :-1] @ discounting).mean(), gaps[0]])
+
+
+@partial(jax.jit, static_argnames="updates")
+def _prepare(
     network: Network, task: Task, settings: Settings, key: Array, updates: int
-) -> tuple[Network, tuple[Array, Array]]:
-    """The trained network; and for each update, its batch's mean return and squared gap."""
+) -> tuple[optax.OptState, Array, Array]:
+    """Adam's first state, the matrices of the GVD's questions, and a key for each update."""
     question_key, play_key = jax.random.split(key)
     shape = 2, task.observation_size + 1, len(settings.weights) - 1
     random = jax.random.normal(question_key, shape, jnp.float32)
-    rate = optax.linear_schedule(settings.rate, 0, updates * PASSES)
-    optimiser = optax.chain(optax.clip_by_global_norm(0.5), optax.adam(rate, eps=1e-5))
-    discounting = task.gamma ** jnp.arange(task.horizon, dtype=jnp.float32)
+    keys = jax.random.key_data(jax.random.split(play_key, updates))
+    return _adam(settings, updates).init(network), random, keys
 
-    def update(carry: Any, key: Array) -> tuple[Any, tuple[Array, Array]]:
-        network, _ = carry
-        batch = jax.vmap(partial(play, network, task))(jax.random.split(key, BATCH))
-        targets, advantages = jax.vmap(
-            lambda one: targets_and_advantages(network, one, task.gamma, random, settings.lams)
-        )(batch)
 
-        def descend(carry: Any, _: None) -> tuple[Any, Array]:
-            network, moments = carry
-            gradient, gap = jax.grad(loss, has_aux=True)(
-                network, batch, targets, advantages, settings
-            )
-            change, moments = optimiser.update(gradient, moments)
-            return (optax.apply_updates(network, change), moments), gap
+def optimise(
+    network: Network, task: Task, settings: Settings, key: Array, updates: int
+) -> Iterator[tuple[Network, np.ndarray]]:
+    """After each update: the network, and its batch's mean return and squared gap.
 
-        carry, gaps = jax.lax.scan(descend, carry, length=PASSES)
-        return carry, ((batch.reward[:, :-1] @ discounting).mean(), gaps[0])
-
-    start = network, optimiser.init(network)
-    (network, _), history = jax.lax.scan(update, start, jax.random.split(play_key, updates))
-    return network, history
+    The loop is Python's, since compiled code cannot be stopped by Ctrl-C.
+    """
+    moments, random, keys = _prepare(network, task, settings, key, updates)
+    for row in np.asarray(keys):
+        network, moments, scores = _update(network, moments, task, settings, random, row, updates)
+        yield network, np.asarray(scores)

@@ -16,7 +16,7 @@ from jax import Array
 
 from ldlab.core.model import POMDP
 
-_LONGEST_DEFAULT = 200  # steps in an episode
+_LONGEST_DEFAULT = 200  # steps in an episode: more cut fewer short, but slow every update
 
 
 def draw(probabilities: Array, die: Array) -> Array:

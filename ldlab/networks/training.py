@@ -1,4 +1,4 @@
-"""The public way in: check the arguments, build the network and train it."""
+"""`train`: check the arguments, build the network and train it."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,6 +7,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
+from tqdm import tqdm
 
 from ldlab._support.limits import check_room
 from ldlab._support.validation import (
@@ -16,7 +17,6 @@ from ldlab._support.validation import (
     as_pair,
     as_positive,
     check_choice,
-    check_type,
     in_unit_interval,
 )
 from ldlab.core.model import POMDP
@@ -24,7 +24,8 @@ from ldlab.networks.agent import Network
 from ldlab.networks.ppo import BATCH, Settings, optimise
 from ldlab.networks.tasks import Task, tabular
 
-_GVD_QUESTIONS = 4
+_GVD_QUESTIONS = 4  # as many as the discounts of the tabular GVD objective
+_QUIET_SECONDS = 3  # a shorter run needs no progress bar
 _new_network = eqx.filter_jit(Network)  # one compilation, in place of one for each layer
 
 
@@ -79,6 +80,7 @@ def train(
     updates: int = 400,
     horizon: int | None = None,
     seed: int = 0,
+    progress: bool = True,
 ) -> Run:
     """Train an actor and two critics by PPO. See docs/networks.md.
 
@@ -89,12 +91,19 @@ def train(
     weight: the gap's share of the critics' loss, from 0 to 1.
     lams: each critic's λ. The actor learns from the first.
     rate: Adam's learning rate, which falls linearly to 0.
-    entropy: the weight of the bonus for an undecided policy.
+    entropy: the weight of the entropy bonus.
     width: the number of units in the memory, and in each hidden layer.
     updates: how many batches of 32 episodes to learn from.
     horizon: the step at which an episode is cut short. By default, where γᵗ < 0.01, or 200.
+    progress: show a progress bar once the run has taken a few seconds.
     """
-    check_type("task", task, POMDP | Task, "an ldlab.POMDP or ldlab.networks.battleship()")
+    if not isinstance(task, POMDP | Task):
+        raise ModelError(
+            "task must be an ldlab.POMDP or ldlab.networks.battleship(), not "
+            f"{type(task).__name__}: it is compiled together with the agent. For a Gymnasium "
+            "environment, use ldlab.learn_from_interaction, or a deep RL library if its "
+            "observations are not discrete"
+        )
     if loss is not None:
         check_choice("loss", loss, ("lambda", "gvd"))
     if frames is not None:
@@ -114,8 +123,12 @@ def train(
     _check_room(simulator, width, frames or 1)
 
     network = _new_network(simulator, width, frames, len(weights), first_key)
-    network, history = optimise(network, simulator, settings, key, updates)
-    returns, squared_gaps = np.array(history, dtype=float)
-    if not np.isfinite(squared_gaps).all():
-        raise ModelError(f"training diverged; try a rate below {rate:g}")
+    history = np.zeros((updates, 2))
+    with tqdm(total=updates, unit="update", delay=_QUIET_SECONDS, disable=not progress) as bar:
+        for i, step in enumerate(optimise(network, simulator, settings, key, updates)):
+            network, history[i] = step
+            if not np.isfinite(history[i]).all():
+                raise ModelError(f"training diverged; try a rate below {rate:g}")
+            bar.update()
+    returns, squared_gaps = history.T
     return Run(simulator.scale * returns, simulator.scale * np.sqrt(squared_gaps), network)

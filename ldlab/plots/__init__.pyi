@@ -1,10 +1,11 @@
-from .atlas import world as world
 from .benchmarks import benchmark_figure as benchmark_figure
 from .ceiling import against_optimum as against_optimum
 from .graph import model_graph as model_graph
 from .machine import memory_machine as memory_machine
 from .maze import tmaze as tmaze
+from .paired import comparison as comparison
 from .scene import Scene as Scene
 from .series import curves as curves
 from .series import seed_strips as seed_strips
+from .sketches import world as world
 from .slices import policy_slice as policy_slice

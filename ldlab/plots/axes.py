@@ -1,6 +1,7 @@
 """What the charts that do not move share: matplotlib axes, either the caller's or new ones."""
 
 import io
+import math
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from numpy.typing import ArrayLike
 
 from ldlab._support.validation import ModelError, as_floats, check_type
@@ -62,24 +64,49 @@ class Plot(Scene):
         return document[document.index("<svg") :]
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        return self.png(), {"width": round(self._figure.get_figwidth() * _PIXELS_PER_INCH)}
+        png, width = self.png(), self._figure.get_figwidth() * _PIXELS_PER_INCH
+        labels = [t for t in self._figure.findobj(Text) if t.get_visible() and t.get_text()]
+        points = min((float(label.get_fontsize()) for label in labels), default=10)
+        return png, {"width": round(width), "smallest_text": round(points * _PIXELS_PER_INCH / 72)}
 
 
-def check_axes(ax: Any) -> None:
+def _check_axes(ax: Any) -> None:
     check_type("ax", ax, Axes, "matplotlib axes, such as those from plt.subplots()")
 
 
 def one_panel(ax: Axes | None, title: str, inches: tuple[float, float]) -> tuple[Axes, Drawn]:
     """The axes to draw on, and what to return."""
     if ax is not None:
-        check_axes(ax)
+        _check_axes(ax)
         return ax, ax
     plot = Plot(str(title), inches)
-    tidy(plot.figure().add_subplot())
+    _tidy(plot.figure().add_subplot())
     return plot.ax, plot
 
 
-def tidy(ax: Axes) -> None:
+def given_panels(ax: Any) -> list[Axes]:
+    """The caller's axes: one, or a list or array of them."""
+    given = list(ax.ravel()) if isinstance(ax, np.ndarray) else ax
+    panels = list(given) if isinstance(given, list | tuple) else [given]
+    for panel in panels:
+        _check_axes(panel)
+    return panels
+
+
+def new_panels(
+    title: str, inches: tuple[float, float], count: int, columns: int, share_y: bool = False
+) -> tuple[list[Axes], Plot]:
+    """`count` axes in rows, under one title, and the plot that holds them."""
+    plot = Plot(title, inches)
+    figure = plot.figure()
+    figure.suptitle(plain(title), weight="bold", size="medium")
+    for i in range(count):
+        first = plot.ax if i and share_y else None
+        _tidy(figure.add_subplot(math.ceil(count / columns), columns, i + 1, sharey=first))
+    return list(figure.axes), plot
+
+
+def _tidy(ax: Axes) -> None:
     """The course's look. A caller's own axes keep theirs."""
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", color="#e8e8e8")

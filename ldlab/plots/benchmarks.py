@@ -1,5 +1,6 @@
 """The paper's Figures 1b, 2, 5 and 6, and the controls, from a sweep's results."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ldlab import envs
-from ldlab._support.validation import ModelError, check_choice, check_type
-from ldlab.experiments.methods import METHODS
-from ldlab.experiments.models import is_built_in
+from ldlab._support.validation import ModelError, check_choice
+from ldlab.experiments.comparison import check_models
+from ldlab.experiments.methods import title_of
 from ldlab.experiments.published import PUBLISHED
 from ldlab.experiments.results import Results, check_results
 from ldlab.experiments.statistics import (
@@ -20,7 +21,7 @@ from ldlab.experiments.statistics import (
     score,
 )
 from ldlab.plots import palette
-from ldlab.plots.axes import Drawn, Plot, check_axes, label_axes, plain, tidy
+from ldlab.plots.axes import Drawn, Plot, given_panels, label_axes, new_panels, plain
 from ldlab.plots.machine import memory_machine
 from ldlab.plots.scene import Scene, number, shorten
 
@@ -36,40 +37,42 @@ _STYLES: dict[str, dict[str, Any]] = {
     "random-memory": {"color": "#999999", "marker": "s", **_CONTROL},
     "published": {"color": palette.BLUE, "marker": "D", "linestyle": ":"},
 }
+_MARKERS = "vP*X<>h"
 _COLUMNS = 4
 _DODGE = 0.05  # in bits: methods sit side by side, so that equal scores do not hide each other
 _SOLVED = 0.95  # of the optimal return
 
 
 def _provenance(results: Results) -> str:
-    return f"{len(results.seeds)} seeds" + ", quick settings" * results.quick
+    seeds = f"{len(results.seeds)} seeds"
+    return f"{seeds}, quick settings" if results.quick else seeds
 
 
 def _name(method: str) -> str:
-    return "Published, gradient" if method == "published" else METHODS[method].title
+    return "Published, gradient" if method == "published" else plain(title_of(method))
+
+
+def _style(method: str, methods: Sequence[str]) -> dict[str, Any]:
+    """The paper's methods have their own. Any other takes a colour and a marker by its place."""
+    if method in _STYLES:
+        return _STYLES[method]
+    place = [name for name in methods if name not in _STYLES].index(method)
+    style = {"color": f"C{place}", "marker": _MARKERS[place % len(_MARKERS)]}
+    return style | _CONTROL if "Control" in title_of(method) else style
 
 
 def _panels(ax: Any, count: int, title: str, share_y: bool) -> tuple[list[Axes], Drawn]:
     """`count` axes to draw on, and what to return."""
-    if ax is not None:
-        given = list(np.ravel(ax)) if isinstance(ax, np.ndarray) else ax
-        panels = list(given) if isinstance(given, list | tuple) else [given]
-        for panel in panels:
-            check_axes(panel)
-        if len(panels) != count:
-            raise ModelError(
-                f"this figure has {count} panels, but ax holds {len(panels)}; "
-                "give axes for each, or choose the panels with `models`"
-            )
-        return panels, ax
-    rows, columns = -(-count // _COLUMNS), min(count, _COLUMNS)
-    plot = Plot(title, (max(2.3 * columns, 7), 1 + 2.4 * rows))
-    figure = plot.figure()
-    figure.suptitle(title, weight="bold", size="medium")
-    for i in range(count):
-        first = plot.ax if i and share_y else None
-        tidy(figure.add_subplot(rows, columns, i + 1, sharey=first))
-    return list(figure.axes), plot
+    if ax is None:
+        rows, columns = math.ceil(count / _COLUMNS), min(count, _COLUMNS)
+        return new_panels(title, (max(2.3 * columns, 7), 1 + 2.4 * rows), count, columns, share_y)
+    panels = given_panels(ax)
+    if len(panels) != count:
+        raise ModelError(
+            f"this figure has {count} panels, but ax holds {len(panels)}; "
+            "give axes for each, or choose the panels with `models`"
+        )
+    return panels, ax
 
 
 def _finish(panels: Sequence[Axes], result: Drawn, xlabel: str, ylabel: str) -> Drawn:
@@ -96,25 +99,21 @@ def _score_panel(
         scores = [score(results, method, model, bits, policy_search) for bits in sizes.tolist()]
         means, errors = np.transpose(scores)
         across = sizes + _DODGE * (i - (len(methods) - 1) / 2)
-        style = {"markersize": 4.5, "linewidth": 1.4, "label": _name(method), **_STYLES[method]}
-        ax.errorbar(across, means, np.nan_to_num(errors), **style)
+        style: Any = {"markersize": 4.5, "linewidth": 1.4, "label": _name(method)}
+        ax.errorbar(across, means, np.nan_to_num(errors), **style | _style(method, methods))
     ax.axhline(1, color=palette.GREY, linewidth=0.8, zorder=1)
     ax.set_xticks(sizes)
-    ax.set_title(_title(model) if model else "Mean over models", size="medium")
+    ax.set_title(_title(results, model) if model else "Mean over models", size="medium")
 
 
-def _title(model: str) -> str:
-    return plain(envs.load(model).name if is_built_in(model) else shorten(model, 24))
-
-
-def _has_policy_iteration(results: Results, method: str) -> bool:
-    run = results.run(method, results.models[0], results.bits[0], results.seeds[0])
-    return "iteration_return" in run.figures
+def _title(results: Results, model: str) -> str:
+    return plain(results.pomdp(model).name if model in PUBLISHED else shorten(model, 24))
 
 
 def _score_figure(results: Results, figure: str, models: Sequence[str] | None, ax: Any) -> Drawn:
     """Figure 2, Figure 5 or the controls, with a panel for each model."""
     methods = [method for method in _STYLES if method in results.methods]
+    methods += [method for method in results.methods if method not in _STYLES]
     heading, policy_search = "Every method and its controls", "gradient"
     if figure == "2":
         heading = "Algorithm 1 with policy gradient"
@@ -122,7 +121,9 @@ def _score_figure(results: Results, figure: str, models: Sequence[str] | None, a
         methods += ["published"] if "gradient" in methods else []
     elif figure == "5":
         heading, policy_search = "Algorithm 1 with policy iteration", "iteration"
-        methods = [method for method in methods if _has_policy_iteration(results, method)]
+        methods = [method for method in methods if results.has(method, "iteration_return")]
+        if results.has(methods[0], "cycle_return"):
+            heading = "Policy iteration, mean over its cycle"
 
     shown: list[str | None] = list(models or results.models)
     if models is None and len(shown) > 1:
@@ -136,7 +137,9 @@ def _score_figure(results: Results, figure: str, models: Sequence[str] | None, a
     return _finish(panels, result, "bits of memory", "score (1 is optimal)")
 
 
-def _error_figure(title: str, points: Mapping[str, dict[str, np.ndarray]], ax: Any) -> Drawn:
+def _error_figure(
+    results: Results, title: str, points: Mapping[str, dict[str, np.ndarray]], ax: Any
+) -> Drawn:
     """Value error against Λ, from `points[model][method]`."""
     panels, result = _panels(ax, len(points), title, share_y=False)
     for panel, (model, groups) in zip(panels, points.items(), strict=True):
@@ -147,7 +150,7 @@ def _error_figure(title: str, points: Mapping[str, dict[str, np.ndarray]], ax: A
             dots = {"marker": "o", "markersize": 3, "markeredgewidth": 0.6, "linestyle": "none"}
             panel.plot(gaps, errors, **style | dots)
         r = correlation(groups)
-        name = _title(model) + ("" if np.isnan(r) else f": r = {r:.2f}")
+        name = _title(results, model) + ("" if np.isnan(r) else f": r = {r:.2f}")
         panel.set_title(name, size="medium")
     return _finish(panels, result, "Λ", "value error")
 
@@ -181,16 +184,12 @@ FILES = {
 
 def possible_figures(results: Results) -> list[str]:
     """Those that the sweep has the runs for."""
-    searched = bool(set(_SEARCHES) & set(results.methods))
-    has_runs = {
-        "1b": "gradient" in results.methods and "tmaze" in results.models and 1 in results.bits,
-        "2": searched,
-        "5": searched,
-        "6": searched,
-        "6-occupancy": searched,
-        "controls": True,
-    }
-    return [figure for figure in FILES if has_runs[figure]]
+    figures = []
+    if "gradient" in results.methods and "tmaze" in results.models and 1 in results.bits:
+        figures.append("1b")
+    if set(_SEARCHES) & set(results.methods):
+        figures += ["2", "5", "6", "6-occupancy"]
+    return [*figures, "controls"]
 
 
 def benchmark_figure(
@@ -208,11 +207,7 @@ def benchmark_figure(
     figure = str(figure)
     check_choice("figure for these results", figure, possible_figures(results))
     if models is not None:
-        check_type("models", models, list | tuple, "a list of names, such as ['tmaze']")
-        if not models:
-            raise ModelError("models is empty, so there is nothing to draw")
-        for model in models:
-            check_choice("model", model, results.models)
+        check_models(models, results.models)
 
     if figure == "1b":
         if models is not None or ax is not None:
@@ -223,11 +218,11 @@ def benchmark_figure(
             f"Λ and value error over {RANDOM_POLICIES} random policies (MC's V, uniform weights)"
         )
         points = {m: {"policy": policy_points(results.pomdp(m))} for m in models or results.models}
-        return _error_figure(title, points, ax)
+        return _error_figure(results, title, points, ax)
     if figure == "6-occupancy":
         title = (
             f"Λ and value error over memories (MC's V, occupancy weights; {_provenance(results)})"
         )
         points = {m: error_points(results, m, "MC_V_occupancy") for m in models or results.models}
-        return _error_figure(title, points, ax)
+        return _error_figure(results, title, points, ax)
     return _score_figure(results, figure, models, ax)

@@ -1,6 +1,5 @@
 """How a model shows itself in a notebook: its summary and, if it is small, its graph."""
 
-import base64
 from html import escape
 
 from ldlab.core.model import POMDP
@@ -17,15 +16,7 @@ def model_card(model: POMDP, picture: bool = True) -> str:
         f"<tr><th {cell}>{escape(heading)}</th><td {cell}>{escape(text)}</td></tr>"
         for heading, text in rows.items()
     )
-    image = ""
-    if picture and is_drawable(model):
-        # An image, because JupyterLab strips inline SVG from a notebook that is not yet trusted.
-        scene = model_graph(model)
-        data = base64.b64encode(scene.svg().encode()).decode()
-        image = (
-            f'<img alt="{escape(scene.title)}" width="{scene.width:.0f}" '
-            f'src="data:image/svg+xml;base64,{data}">'
-        )
+    image = model_graph(model).image_tag() if picture and is_drawable(model) else ""
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="max-width:920px">'
         f"<b>{escape(repr(model))}</b><div>{escape(' '.join(model.notes))}</div>"

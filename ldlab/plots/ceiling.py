@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from ldlab._support.validation import as_number, check_type
@@ -39,4 +40,26 @@ def against_optimum(
     ax.set_ylim(len(values) - 0.5, -1.5)
     ax.margins(x=0.2)
     label_axes(ax, plain(title))
+    return result
+
+
+def returns_by_size(
+    name: str,
+    by_size: Mapping[int, np.ndarray],
+    optimum: tuple[float, float],
+    enough: int | None,
+    ax: Axes | None,
+) -> Drawn:
+    """A dot for each seed, a line through the best, and a band between the optimum's bounds."""
+    verdict = f"{enough} is enough" if enough else "no size tried is shown to be enough"
+    title = f"Memory states for {name}: {verdict}"
+    ax, result = one_panel(ax, title, (6.4, 3.4))
+    ax.axhspan(*optimum, color=palette.ORANGE, alpha=0.6, linewidth=2, label="optimum")
+    sizes, returns = list(by_size), np.array(list(by_size.values()))
+    ax.plot(sizes, returns.max(axis=1), color=palette.INK, label="best seed")
+    seeds = np.repeat(sizes, returns.shape[1]), returns.ravel()
+    ax.plot(*seeds, "o", color=palette.GREEN, alpha=0.7, label="each seed")
+    ax.set_xticks(sizes)
+    label_axes(ax, plain(title), "memory states (1 is no memory)", "expected return")
+    ax.legend(loc="lower right", edgecolor="none")
     return result

@@ -7,19 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ldlab.plots import palette
-from ldlab.plots.scene import Point, Scene, text_width
+from ldlab.plots.scene import Point, Scene, text_width, with_minus
 
 Range = tuple[float, float]
 
-_COLUMNS = 400  # about the width of a chart in pixels
 
-
-def span(*values: ArrayLike, noise: float = 1e-13) -> Range:
-    """A range that holds all the finite values, with a margin. Variation within `noise` is none."""
+def span(*values: ArrayLike) -> Range:
+    """A range that holds all the finite values, with a margin. Rounding error is no variation."""
     flat = np.concatenate([np.ravel(np.asarray(v, dtype=float)) for v in values])
     flat = flat[np.isfinite(flat)]
     low, high = (flat.min(), flat.max()) if len(flat) else (0, 1)
-    is_flat = high - low <= max(1e-12 * abs(high), noise)
+    is_flat = high - low <= max(1e-12 * abs(high), 1e-13)
     margin = 0.5 + 0.05 * abs(high) if is_flat else 0.06 * (high - low)
     return float(low - margin), float(high + margin)
 
@@ -42,19 +40,8 @@ def ticks(limits: Range, room: float) -> dict[float, str]:
     if len(inside) < 2:  # one tick gives no scale
         inside = multiples(steps[chosen - 1])
     # Enough digits to tell the ticks apart, however far they are from zero.
-    digits = max(6, 3 + int(np.log10(max(map(abs, limits)) / (limits[1] - limits[0]))))
-    return {t: f"{t if abs(t) > slack else 0:.{digits}g}".replace("-", "−") for t in inside}
-
-
-def _thinned(points: np.ndarray) -> np.ndarray:
-    """Of each short stretch, the first, last, lowest and highest point: all that can be seen."""
-    if len(points) <= 4 * _COLUMNS:
-        return points
-    kept: set[int] = set()
-    for stretch in np.array_split(np.arange(len(points)), _COLUMNS):
-        heights = points[stretch, 1]
-        kept.update(stretch[[0, heights.argmin(), heights.argmax(), -1]])
-    return points[sorted(kept)]
+    digits = max(6, 3 + int(np.log10(max(map(abs, limits)) / (high - low))))
+    return {t: with_minus(f"{t if abs(t) > slack else 0:.{digits}g}") for t in inside}
 
 
 class Chart(Scene):
@@ -72,7 +59,6 @@ class Chart(Scene):
         xticks: Mapping[float, str] | None = None,
         yticks: Mapping[float, str] | None = None,
     ) -> None:
-        title, xlabel, ylabel = map(str, (title, xlabel, ylabel))
         super().__init__(width, height, title)
         self.x, self.y = (r if r[1] > r[0] else span(r) for r in (x, y))
         xticks = ticks(self.x, width / 90) if xticks is None else xticks
@@ -100,28 +86,37 @@ class Chart(Scene):
         """The pixel for a point of data; one out of range sits on the edge."""
         across = min(max((x - self.x[0]) / (self.x[1] - self.x[0]), 0), 1)
         up = min(max((y - self.y[0]) / (self.y[1] - self.y[0]), 0), 1)
-        return self.left + across * (self.right - self.left), self.bottom - up * (
-            self.bottom - self.top
+        width, height = self.right - self.left, self.bottom - self.top
+        return self.left + across * width, self.bottom - up * height
+
+    def background(self, fill: str, stroke: str | None = None) -> None:
+        """Paint the area between the axes."""
+        self.rect(
+            self.left, self.bottom, self.right - self.left, self.top - self.bottom, fill, stroke
         )
 
     def curve(
         self, xs: ArrayLike, ys: ArrayLike, colour: str, dashed: bool = False, width: float = 3
     ) -> None:
-        """A line through the finite points; a long one is thinned."""
+        """A line through the finite points."""
         data = np.column_stack([np.asarray(xs, dtype=float), np.asarray(ys, dtype=float)])
         data = data[np.isfinite(data).all(axis=1)]
-        self.line([self.at(x, y) for x, y in _thinned(data)], colour, width, dashed)
+        self.line([self.at(x, y) for x, y in data.tolist()], colour, width, dashed)
 
     def dots(self, xs: ArrayLike, ys: ArrayLike, colour: str, radius: float = 5) -> None:
         for x, y in zip(np.ravel(xs), np.ravel(ys), strict=True):
-            if np.isfinite([x, y]).all():
+            if math.isfinite(x) and math.isfinite(y):
                 self.circle(*self.at(x, y), radius, colour, palette.PAPER)
 
-    def level(self, y: float, label: str, colour: str = palette.GREY, anchor: str = "end") -> None:
-        """A dashed horizontal line, labelled at its start or end."""
+    def level(self, y: float, label: str, colour: str = palette.GREY) -> None:
+        """A dashed horizontal line, labelled at its right end."""
         self.curve(self.x, [y, y], colour, dashed=True, width=2)
-        across = self.right - 4 if anchor == "end" else self.left + 6
-        self.text(across, self.at(self.x[0], y)[1] - 11, label, 15, colour, anchor)
+        self.text(self.right - 4, self.at(self.x[0], y)[1] - 11, label, 15, colour, "end")
+
+
+def pin(scene: Scene, x: float, y: float) -> None:
+    """The red dot on the point that a widget's sliders choose."""
+    scene.circle(x, y, 8, palette.RED, palette.PAPER, 2.5)
 
 
 def legend(scene: Scene, x: float, y: float, entries: Sequence[tuple[str, str, bool]]) -> None:

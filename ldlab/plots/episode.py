@@ -1,11 +1,12 @@
-"""One step of a T-Maze episode, and what MC and TD each average over there."""
+"""What MC, TD and TD(λ) each average over, along one episode of the T-Maze."""
 
 import numpy as np
 
 from ldlab.core.model import POMDP
 from ldlab.core.values import state_weights, v_lambda
 from ldlab.plots import palette
-from ldlab.plots.maze import MazePair, cell_observations
+from ldlab.plots.chart import Chart
+from ldlab.plots.maze import MazePair, cell_observations, corridor_length
 from ldlab.plots.scene import Scene, number
 
 WALK_UP = {"*": "right", "junction": "up"}
@@ -26,7 +27,7 @@ def targets(maze: POMDP) -> dict[str, np.ndarray]:
 
 def episode_step(maze: POMDP, state: int) -> Scene:
     """The cells that look like the agent's, each with its target and its weight in W."""
-    length = (len(maze.states) - 5) // 2
+    length = corridor_length(maze)
     seen = cell_observations(length)
     o, name = seen[state], maze.observations[seen[state]]
     weights = state_weights(maze, WALK_UP).values[o]
@@ -34,8 +35,12 @@ def episode_step(maze: POMDP, state: int) -> Scene:
     heading = f"Step {state // 2}: ▲ sees “{name}” and goes {WALK_UP.get(name, 'right')}"
     scene.text(460, 16, heading, 18)
     titles = {"MC": "MC: the return that really follows", "TD": "TD: r + γ V(next observation)"}
-    trusted = [s for s in range(len(seen) - 2) if seen[s] == o]
-    trusted = np.flatnonzero(np.isin(seen, seen[np.add(trusted, 2).astype(int)])).tolist()
+    # One step right of state s is s + 2. MC's returns go on from there, and TD's value is shared.
+    next_seen = seen[2:][seen[:-2] == o]
+    outlined = {
+        "MC": [s for s in range(2, len(seen)) if _follows(seen, o, s)],
+        "TD": np.flatnonzero(np.isin(seen, next_seen)).tolist(),
+    }
     for column, (estimator, target) in enumerate(targets(maze).items()):
         pair = MazePair(length, 448, 296, titles[estimator])
         for s in pair.states:
@@ -43,10 +48,7 @@ def episode_step(maze: POMDP, state: int) -> Scene:
                 pair.cell(s, palette.category(o), number(target[s]), f"× {number(weights[s])}")
             else:
                 pair.cell(s, palette.PAPER)
-        sources = (
-            trusted if estimator == "TD" else [s for s in pair.states[2:] if _follows(seen, o, s)]
-        )
-        for s in sources:
+        for s in outlined[estimator]:
             pair.outline(s, palette.TD if estimator == "TD" else palette.MC)
         pair.name_starts()
         pair.agent(state)
@@ -62,3 +64,39 @@ def episode_step(maze: POMDP, state: int) -> Scene:
 def _follows(seen: np.ndarray, observation: int, state: int) -> bool:
     """Does an episode reach `state` after showing `observation`?"""
     return observation in seen[state % 2 : state - 1 : 2]
+
+
+def n_step_returns(maze: POMDP, lam: float) -> tuple[np.ndarray, np.ndarray]:
+    """From the blue start, walking up: each return, bootstrapping on V^λ, and its weight.
+
+    The last return is the whole episode's, and its weight is that of all longer ones too.
+    """
+    estimate = maze.Phi @ v_lambda(maze, WALK_UP, lam).values
+    junction = len(maze.states) - 3
+    steps = np.arange(1, junction // 2 + 1)
+    whole = maze.gamma ** len(steps) * maze.R[junction, maze.actions.index("up")]
+    returns = np.append(maze.gamma**steps * estimate[2 * steps], whole)
+    return returns, np.append((1 - lam) * lam ** (steps - 1), lam ** len(steps))
+
+
+def horizons(maze: POMDP, lam: float) -> Scene:
+    returns, weights = n_step_returns(maze, lam)
+    ticks: dict[float, str] = {n: str(n) for n in range(1, len(returns))}
+    ticks[len(returns)] = f"{len(returns)}+"
+    across, scene = (0.4, len(returns) + 0.6), Scene(920, 320, "n-step returns and their weights")
+    panels = [
+        ("n-step return from blue", returns, returns[-1], palette.BLUE),
+        ("its weight", weights, 1, palette.GREY),
+    ]
+    for column, (title, heights, top, colour) in enumerate(panels):
+        chart = Chart(455, 290, title, across, (0, 1.12 * top), "n", xticks=ticks)
+        for n, height in enumerate(heights, 1):
+            (left, y), (right, base) = chart.at(n - 0.36, height), chart.at(n + 0.36, 0)
+            chart.rect(left, y, right - left, base - y, colour)
+            chart.text((left + right) / 2, y - 11, number(height), 15)
+        scene.place(chart, 460 * column, 0)
+    total = f"weighted sum = {number(weights @ returns, 3)}"
+    fixed_point = f"V(blue) = {number(v_lambda(maze, WALK_UP, lam)['blue'], 3)}"
+    scene.text(460, 305, f"{total};  Equation 4 gives {fixed_point}", 17, bold=True)
+    scene.panels = [(0, 0, 460, 290), (460, 0, 460, 290), (160, 290, 600, 30)]
+    return scene

@@ -7,10 +7,12 @@ from ldlab._support.validation import ModelError, index_of
 from ldlab.core.model import POMDP, check_model
 from ldlab.plots import palette
 from ldlab.plots.layout import WIDTH, Labeller, Layout, beside, lay_out, text_size
-from ldlab.plots.scene import Point, Scene, shorten, text_width
+from ldlab.plots.scene import Scene, shorten, signed, text_width, xy
 
-_MOST_STATES, _MOST_PLACED = 24, 150
-_MOST_LABELLED, _MOST_ARROWS, _MOST_KEYED = 20, 600, 26
+# Larger limits would draw more models, and less legibly.
+_MOST_STATES, _MOST_PLACED = 24, 150  # without `positions`, and with them
+_MOST_ARROWS, _MOST_LABELLED = 600, 20  # arrows in a graph, and in one whose arrows have labels
+_MOST_KEYED = 26  # observations in the key: one for each letter
 _ALONG = np.linspace(0, 1, 33)
 
 
@@ -19,20 +21,12 @@ def is_drawable(model: POMDP) -> bool:
     return len(model.states) <= limit and state_edges(model).sum() <= _MOST_ARROWS
 
 
-def _xy(z: complex) -> Point:
-    return z.real, z.imag
-
-
 def _letter(model: POMDP, observation: int) -> str:
     """The observation's own name if most are as short as "b0"; otherwise a, b, c and so on."""
     names, name = model.observations, model.observations[observation]
     if sum(len(other) <= 2 for other in names) > len(names) / 2:
         return name if len(name) <= 2 else "·"
     return chr(ord("a") + observation) if observation < 26 else str(observation)
-
-
-def signed(reward: float) -> str:
-    return f"{reward:+.3g}".replace("-", "−") if reward else "0"
 
 
 def _route(places: np.ndarray, s: int, t: int, two_way: bool, radius: float) -> np.ndarray:
@@ -66,7 +60,7 @@ def _arrow_label(model: POMDP, chances: np.ndarray, action: int | None) -> str:
 
 
 def _chances(model: POMDP, action: int | None) -> np.ndarray:
-    """Of each arrow `[s, t]`: under this action, or under the one that makes it likeliest."""
+    """The chance of each move `[s, t]`, under this action or else the one likeliest to make it."""
     chances = model.T.max(axis=1) if action is None else model.T[:, action]
     return chances * ~model.terminal[:, None]
 
@@ -109,7 +103,7 @@ def _arrows(
         if len(path) > 1:
             faint = crowded and chances[s, t] < 0.25
             colour = "#cccccc" if faint else palette.GREY
-            scene.arrow(map(_xy, path), colour, round(0.8 + 1.4 * chances[s, t], 1))
+            scene.arrow(map(xy, path), colour, round(0.8 + 1.4 * chances[s, t], 1))
             labeller.avoid(path, weight=0.05 if faint else 1)
             if not crowded and (label := _arrow_label(model, model.T[s, :, t], action)):
                 labels.append((label, spots))
@@ -120,18 +114,18 @@ def draw_state(scene: Scene, model: POMDP, s: int, at: complex, radius: float) -
     """A pie of the observations that the state may show."""
     shows, colours = model.Phi[s], palette.for_labels(model.observations)
     usual = int(shows.round(9).argmax())
-    scene.circle(*_xy(at), radius, colours[usual])
+    scene.circle(*xy(at), radius, colours[usual])
     if shows[usual] < 1:
         for o, end in zip(np.flatnonzero(shows), shows[shows > 0].cumsum(), strict=True):
             turns = np.linspace(end - shows[o], end, 3 + int(24 * shows[o]))
             rim = at - 1j * radius * np.exp(2j * np.pi * turns)
-            scene.polygon(map(_xy, [at, *rim]), colours[o])
-        scene.circle(*_xy(at), 0.5 * radius, colours[usual])
-    scene.circle(*_xy(at), radius, None, palette.INK, radius / 5 if model.p0[s] else 1)
+            scene.polygon(map(xy, [at, *rim]), colours[o])
+        scene.circle(*xy(at), 0.5 * radius, colours[usual])
+    scene.circle(*xy(at), radius, None, palette.INK, radius / 5 if model.p0[s] else 1)
     if model.terminal[s]:
-        scene.circle(*_xy(at), radius + 4, None, palette.INK, 1)
+        scene.circle(*xy(at), radius + 4, None, palette.INK, 1)
     ink = palette.ink_on(colours[usual])
-    scene.text(*_xy(at), _letter(model, usual), min(15, 1.3 * radius), ink, bold=True)
+    scene.text(*xy(at), _letter(model, usual), min(15, 1.3 * radius), ink, bold=True)
 
 
 def _caption(model: POMDP, s: int, action: int | None, letters: int) -> list[str]:

@@ -9,12 +9,11 @@ import numpy as np
 from ldlab.core.model import POMDP
 from ldlab.envs.grid import STEPS, Cell
 from ldlab.plots import palette
-from ldlab.plots.graph import signed
 from ldlab.plots.layout import WIDTH
-from ldlab.plots.scene import Scene, shorten, text_width
+from ldlab.plots.scene import Scene, shorten, signed, text_width
 
 _LARGEST, _SMALLEST = 104, 14  # a tile's side
-_MARGIN, _GAP = 20, 0.4  # the gap, in tiles, parts two mazes that touch
+_MARGIN, _GAP = 20, 0.4  # in pixels; and in tiles, between two mazes that would touch
 
 
 class Grid(NamedTuple):

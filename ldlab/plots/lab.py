@@ -14,8 +14,9 @@ from ldlab.learning.live import HILL_CLIMBING, MEMORY_STEPS, LiveRun
 from ldlab.plots import palette
 from ldlab.plots.chart import Chart, span
 from ldlab.plots.machine import memory_machine
-from ldlab.plots.maze import cell_observations, value_mazes
-from ldlab.plots.scene import Scene, number, shorten
+from ldlab.plots.maze import cell_observations, corridor_length, value_mazes
+from ldlab.plots.moves import may_go_on
+from ldlab.plots.scene import Scene, gap_number, number, shorten
 
 _TITLES = {"algorithm2": "Algorithm 2's objective", "gvd": "GVD"}
 _RECENT_EDITS, _MAX_DOTS = 2, 150
@@ -35,13 +36,13 @@ class Estimates(NamedTuple):
 def estimates(model: POMDP, pi: np.ndarray, mu: np.ndarray) -> Estimates:
     tables = equations.tables(model)
     hidden = equations.chain(tables, pi, mu)
-    mc, td = (equations.q_lambda(tables, pi, mu, hidden, lam) for lam in (1, 0))
+    mc, td = equations.mc_and_td(tables, pi, mu, hidden)
     return Estimates(mu, mc, td, hidden.c, float(norm(mc - td, pi)))
 
 
 def _maze_length(model: POMDP) -> int | None:
     """The corridor's length, if this is a T-Maze short enough to draw."""
-    length = (len(model.states) - 5) // 2
+    length = corridor_length(model)
     if not 0 <= length <= 6:
         return None
     maze = envs.tmaze(length)
@@ -79,7 +80,7 @@ def _under_probe(model: POMDP, memory: np.ndarray, pi: np.ndarray) -> Scene:
     """A probe that takes every action would fill the labels with them, so they are averaged out."""
     if pi.min() == 0:
         return memory_machine(model, memory, pi)
-    goes_on = model.Phi.T @ (model.T @ ~model.terminal) > 0  # [o,a]; a last move is never used
+    goes_on = may_go_on(model)  # what is remembered after the last step is never used
     weights = pi * (goes_on | ~goes_on.any(axis=1, keepdims=True))[:, None]
     averaged = np.einsum("oma,oman->omn", weights / weights.sum(axis=2, keepdims=True), memory)
     return memory_machine(model, np.broadcast_to(averaged[:, :, None], memory.shape))
@@ -106,7 +107,7 @@ def objective_chart(
     history, (name, now) = run.learnt.history, objective_now(run)
     rival = [yours.discrepancy] if yours and name == "Λ" else []
     limits = 1.15 * min(history.min(), 0), 1.15 * max(history.max(), *rival, 1e-3)
-    title = f"{name} = {number(now, 3)}" if titled else ""
+    title = f"{name} = {gap_number(now)}" if titled else ""
     chart = Chart(width, height, title, (0, MEMORY_STEPS), limits, f"step {run.steps}")
     if run.annealer:
         for trial in range(1, run.annealer.trial + 1):
@@ -116,7 +117,7 @@ def objective_chart(
     chart.curve(np.arange(len(history)), history, palette.BLUE, width=2 if run.annealer else 3)
     chart.dots([run.steps], [history[-1]], palette.BLUE)
     for level in rival:
-        chart.level(level, f"yours: {number(level, 3)}", palette.RED)
+        chart.level(level, f"yours: {gap_number(level)}", palette.RED)
     return chart
 
 
@@ -126,7 +127,7 @@ def returns_chart(returns: Mapping[str, float]) -> Scene:
     scene.text(125, 36, "after policy improvement", 15)
     if not returns:
         scene.text(125, 125, "once the memory is learnt", 15, palette.GREY)
-    low, high = min(0, *returns.values(), 0), max(0, *returns.values(), 0)
+    low, high = min([0, *returns.values()]), max([0, *returns.values()])
     colours = {"no memory": palette.GREY, "learnt": palette.BLUE, "yours": palette.RED}
     for row, (name, value) in enumerate(returns.items()):
         zero, end = (15 + 220 * (x - low) / (high - low or 1) for x in (0, value))
@@ -141,11 +142,11 @@ def _edits(annealer: Annealer) -> Scene:
     scene = Scene(_WIDTH, _EDITS_ROW, "The latest edits")
     scene.text(60, 14, f"temperature {annealer.temperature:.4f}", anchor="start", bold=True)
     scene.text(60, 36, f"trial {annealer.trial + 1}", 15, anchor="start")
-    scene.text(60, 56, f"best Λ {number(annealer.best_discrepancy, 3)}", 15, anchor="start")
+    scene.text(60, 56, f"best Λ {gap_number(annealer.best_discrepancy)}", 15, anchor="start")
     for row, proposal in enumerate(annealer.proposals[-_RECENT_EDITS:]):
         verdict, y = "✓ accepted" if proposal.accepted else "✗ rejected", 10 + 42 * row
         scene.text(460, y, verdict, 15, palette.BLUE if proposal.accepted else palette.RED, "start")
-        scene.text(565, y, f"Λ {number(proposal.discrepancy, 3)}", 15, anchor="start")
+        scene.text(565, y, f"Λ {gap_number(proposal.discrepancy)}", 15, anchor="start")
         scene.text(460, y + 19, shorten(str(proposal.edit), 62), 15, anchor="start")
     return scene
 
@@ -158,8 +159,9 @@ def lab_scene(
     if found is yours:
         whose, diagram = "Your memory", _under_probe(model, found.memory, pi)
     else:
-        whose = "The optimiser's memory" + ", with the policy learnt for it" * run.done
-        diagram = run_machine(run)
+        whose, diagram = "The optimiser's memory", run_machine(run)
+        if run.done:
+            whose += ", with the policy learnt for it"
     upper = diagram.height + 24
     lower = upper + (_EDITS_ROW if run.annealer else 0)
     scene = Scene(_WIDTH, lower + _LOWER_ROW, "The memory lab")

@@ -1,4 +1,4 @@
-"""Where to draw a model's states. Places are complex numbers, in pixels."""
+"""Where to draw states, arrows and labels. Places are complex numbers, in pixels."""
 
 from typing import NamedTuple
 
@@ -9,8 +9,9 @@ from ldlab.core.model import POMDP
 from ldlab.plots.palette import PAPER
 from ldlab.plots.scene import Scene, text_width
 
-WIDTH, MARGIN = 920, 80
-_COLUMN, _ROW, _MOST_ROWS = 200, 140, 6
+WIDTH, _MARGIN = 920, 80
+_COLUMN, _ROW = 200, 140  # the widest spacing of states
+_MOST_COLUMNS, _MOST_ROWS = 7, 6  # a model that needs more is drawn round a ring
 
 
 class Layout(NamedTuple):
@@ -25,9 +26,9 @@ def _on_grid(xy: np.ndarray) -> Layout:
     xy = xy - xy.min(axis=0)
     extent = xy.max(axis=0)
     extent_or_one = np.where(extent > 0, extent, 1)
-    scale = np.minimum([_COLUMN, _ROW], [WIDTH - 2 * MARGIN, 640] / extent_or_one)
-    places = (xy * scale + [MARGIN, 70]) @ [1, 1j]
-    width, height = extent * scale + [2 * MARGIN, 165]
+    scale = np.minimum([_COLUMN, _ROW], [WIDTH - 2 * _MARGIN, 640] / extent_or_one)
+    places = (xy * scale + [_MARGIN, 70]) @ [1, 1j]
+    width, height = extent * scale + [2 * _MARGIN, 165]
     return Layout(places, np.full(len(xy), 1j), width, height, _spacing(places))
 
 
@@ -48,7 +49,7 @@ def _in_columns(model: POMDP) -> np.ndarray | None:
     """Each state one column to the right of all that lead to it, if no path comes back."""
     edges = state_edges(model) & ~np.eye(len(model.states), dtype=bool)
     xy, left = np.zeros((len(edges), 2)), np.ones(len(edges), dtype=bool)
-    for column in range(7):
+    for column in range(_MOST_COLUMNS):
         free = np.flatnonzero(left & ~edges[left].any(axis=0))
         if not 0 < len(free) <= _MOST_ROWS:
             break
@@ -63,6 +64,12 @@ def lay_out(model: POMDP) -> Layout:
     """At the model's own `positions`; else from left to right; else round a ring."""
     xy = model.positions if model.positions is not None else _in_columns(model)
     return _on_ring(len(model.states)) if xy is None else _on_grid(xy)
+
+
+def bowed(start: complex, end: complex, bow: float, points: int) -> np.ndarray:
+    """Points along an arc whose middle is `bow` pixels to the left of the straight line."""
+    t = np.linspace(0, 1, points)
+    return start + t * (end - start) - 4j * bow * t * (1 - t) * (end - start) / abs(end - start)
 
 
 class Labeller:

@@ -5,17 +5,23 @@ from collections.abc import Mapping
 import numpy as np
 
 from ldlab import envs
+from ldlab.core.model import POMDP
 from ldlab.envs.maze import GOAL_REWARD, WRONG_REWARD
 from ldlab.plots import palette
 from ldlab.plots.chart import colour_bar
-from ldlab.plots.scene import Point, Scene, number
+from ldlab.plots.scene import Point, Scene, number, signed
 
-CORRIDOR, JUNCTION = 2, 3
+_CORRIDOR, _JUNCTION = 2, 3
+
+
+def corridor_length(model: POMDP) -> int:
+    """Of the T-Maze that has as many states as this model."""
+    return (len(model.states) - 5) // 2
 
 
 def cell_observations(length: int) -> np.ndarray:
     """The observation of each state but the terminal one."""
-    return np.array([0, 1, *[CORRIDOR] * 2 * length, JUNCTION, JUNCTION])
+    return np.array([0, 1, *[_CORRIDOR] * 2 * length, _JUNCTION, _JUNCTION])
 
 
 class MazePair(Scene):
@@ -31,7 +37,7 @@ class MazePair(Scene):
             x, y = self.corner(2 * length + 2 + goal)
             for turn, top in enumerate((y - arm, y + self.tall)):
                 self.rect(x, top, self.wide, arm, palette.PAPER, palette.GREY)
-                label = f"{GOAL_REWARD if turn == goal else WRONG_REWARD:+g}".replace("-", "−")
+                label = signed(GOAL_REWARD if turn == goal else WRONG_REWARD)
                 self.text(x + self.wide / 2, top + arm / 2, label, self._font, bold=turn == goal)
 
     @property
@@ -85,7 +91,7 @@ def value_mazes(
     low, high = min(0.0, cells.min()), cells.max()
     panel = width / len(values)
     for column, (title, row) in enumerate(values.items()):
-        pair = MazePair(len(row) // 2 - 2, panel - 12, height - 44 * key, title)
+        pair = MazePair(len(row) // 2 - 2, panel - 12, height - 44 if key else height, title)
         for state in pair.states:
             pair.cell(state, palette.shade(row[state], low, high), number(row[state]))
         pair.name_starts()

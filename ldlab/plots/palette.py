@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle
 
-import numpy as np
-
 INK, GREY, FAINT, PAPER = "#1a1a1a", "#666666", "#dddddd", "#ffffff"
 BLUE, RED, GREEN, PURPLE = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
 ORANGE, SKY, YELLOW = "#e69f00", "#56b4e9", "#f0e442"
@@ -19,14 +17,14 @@ _CATEGORIES = (BLUE, RED, "#999999", PURPLE, GREEN, ORANGE, SKY, YELLOW)
 _NAMED = {"blue": BLUE, "red": RED, "green": GREEN, "yellow": YELLOW, "orange": ORANGE}
 
 
-def _channels(colour: str) -> np.ndarray:
-    return np.array(list(bytes.fromhex(colour[1:])))
+def _channels(colour: str) -> bytes:
+    return bytes.fromhex(colour[1:])
 
 
 def blend(start: str, end: str, share: float) -> str:
     """The colour that lies this share of the way from `start` to `end`."""
-    mixed = (1 - share) * _channels(start) + share * _channels(end)
-    return "#" + bytes(round(channel) for channel in mixed).hex()
+    share, pairs = float(share), zip(_channels(start), _channels(end), strict=True)
+    return "#" + bytes([round((1 - share) * a + share * b) for a, b in pairs]).hex()
 
 
 def category(index: int) -> str:
@@ -66,5 +64,5 @@ def shade(value: float, low: float, high: float) -> str:
 
 def ink_on(background: str) -> str:
     """Black or white, whichever contrasts more with the background (by WCAG's luminance)."""
-    red, green, blue = (_channels(background) / 255) ** 2.2
+    red, green, blue = ((channel / 255) ** 2.2 for channel in _channels(background))
     return "#000000" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.179 else PAPER

@@ -3,14 +3,16 @@
 Coordinates are pixels, with y growing downwards. Text is never read as markup or mathematics.
 """
 
+import base64
 import io
 import math
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import lru_cache
 from html import escape
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ldlab.plots.palette import INK, PAPER
 
@@ -20,10 +22,17 @@ if TYPE_CHECKING:
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]  # x, y, width, height
 
-_PRINT_SCALE = 1.6
+_PRINT_SCALE = 1.6  # a PNG's pixels for each of the scene's: more is sharper, and a larger notebook
+_ROUNDING = 1e-12  # what a true zero may come to, for values of about 1 to 1,000
 _LEAST_SCALE = 0.7  # of a widget's picture: labels of 15 px are still 10 px
 _LETTER_WIDTH = 0.58  # of DejaVu Sans and Verdana, as a share of the font's size
+_KEPT_MARKS = 4096  # a few pictures' worth; a slider leaves most marks as they were
 _ALIGNMENTS = {"start": "left", "middle": "center", "end": "right"}
+
+
+def xy(z: complex) -> Point:
+    """Diagrams hold their places as complex numbers, which are easy to add and to turn."""
+    return z.real, z.imag
 
 
 def text_width(text: str, size: float) -> float:
@@ -38,13 +47,31 @@ def _printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
+def with_minus(text: str) -> str:
+    """A formatted number, with a true minus sign in place of a hyphen."""
+    return text.replace("-", "−")
+
+
 def number(value: float, decimals: int = 2) -> str:
-    """Rounded for a picture, with a true minus sign and no "-0.00"."""
-    return f"{round(float(value), decimals) + 0.0:.{decimals}f}".replace("-", "−")
+    """Rounded for a picture, and never "−0.00"."""
+    return with_minus(f"{round(float(value), decimals) + 0.0:.{decimals}f}")
 
 
-@dataclass(frozen=True)
-class _Mark:
+def signed(reward: float) -> str:
+    return with_minus(f"{reward:+.3g}") if reward else "0"
+
+
+def gap_number(value: float) -> str:
+    """A discrepancy to three decimals. A tiny one keeps a digit, so that it is not read as zero."""
+    is_tiny = _ROUNDING < abs(value) < 0.0005
+    return with_minus(f"{value:.1g}") if is_tiny else number(value, 3)
+
+
+def _pairs(points: Iterable[Point]) -> tuple[Point, ...]:
+    return tuple([(float(x), float(y)) for x, y in points])
+
+
+class _Mark(NamedTuple):
     kind: str  # polygon, polyline, circle or text
     points: tuple[Point, ...]
     fill: str | None = None
@@ -74,7 +101,7 @@ class Scene:
     def polygon(
         self, points: Iterable[Point], fill: str | None, stroke: str | None = None, width: float = 1
     ) -> None:
-        self._marks.append(_Mark("polygon", tuple(points), fill, stroke, width))
+        self._marks.append(_Mark("polygon", _pairs(points), fill, stroke, width))
 
     def rect(
         self,
@@ -97,12 +124,12 @@ class Scene:
         stroke: str | None = None,
         width: float = 1,
     ) -> None:
-        self._marks.append(_Mark("circle", ((x, y),), fill, stroke, width, size=radius))
+        self._marks.append(_Mark("circle", _pairs([(x, y)]), fill, stroke, width, size=radius))
 
     def line(
         self, points: Iterable[Point], colour: str = INK, width: float = 2, dashed: bool = False
     ) -> None:
-        self._marks.append(_Mark("polyline", tuple(points), None, colour, width, dashed))
+        self._marks.append(_Mark("polyline", _pairs(points), None, colour, width, dashed))
 
     def arrow(self, points: Iterable[Point], colour: str = INK, width: float = 2) -> None:
         """A line with a head at its last point."""
@@ -132,15 +159,11 @@ class Scene:
         """One line, centred on y. `anchor` is start, middle or end; `upright` reads upwards."""
         text = _printable(text)
         style: dict[str, Any] = {"anchor": anchor, "bold": bold, "upright": upright}
-        self._marks.append(_Mark("text", ((x, y),), colour, size=size, text=text, **style))
+        self._marks.append(_Mark("text", _pairs([(x, y)]), colour, size=size, text=text, **style))
 
     def place(self, other: "Scene", x: float, y: float, scale: float = 1) -> None:
         """Draw another scene with its top left corner at (x, y)."""
-        for mark in other._marks:
-            points = tuple((x + scale * px, y + scale * py) for px, py in mark.points)
-            self._marks.append(
-                replace(mark, points=points, size=scale * mark.size, width=scale * mark.width)
-            )
+        self._marks += [_moved(mark, x, y, scale) for mark in other._marks]
 
     def columns(self, *cuts: float) -> None:
         """Divide the scene into panels at these values of x."""
@@ -150,9 +173,10 @@ class Scene:
     def _stackable(self) -> tuple[str, str]:
         """The marks grouped by panel, and the CSS variables that say how the groups stack."""
         members: dict[Box, list[str]] = {panel: [] for panel in self.panels}
+        panels = tuple(members)
         for mark in self._marks:
             if mark.points:
-                members[_nearest(self.panels, mark.points[0])].append(_svg_element(mark))
+                members[_nearest(panels, mark.points[0])].append(_svg_element(mark))
         widest = max(width for _, _, width, _ in self.panels)
         groups, top = [], 0.0
         for (x, y, width, height), elements in members.items():
@@ -165,6 +189,14 @@ class Scene:
 
     def svg(self) -> str:
         return self._svg("".join(map(_svg_element, self._marks)))
+
+    def image_tag(self) -> str:
+        """As HTML. JupyterLab strips inline SVG from an untrusted notebook, but keeps an image."""
+        data = base64.b64encode(self.svg().encode()).decode()
+        return (
+            f'<img alt="{escape(_printable(self.title))}" width="{self.width:.0f}" '
+            f'src="data:image/svg+xml;base64,{data}">'
+        )
 
     def widget_svg(self) -> str:
         """`svg()`, with what widgets/panel.css needs to keep it legible in a narrow window."""
@@ -192,7 +224,7 @@ class Scene:
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, self.width), ylim=(self.height, 0))
         axes.set_axis_off()
         for order, mark in enumerate(self._marks):
-            _print(axes, mark, order)
+            _draw_on_axes(axes, mark, order)
         return figure
 
     def png(self) -> bytes:
@@ -206,10 +238,19 @@ class Scene:
         return f"<picture: {self.title}>"
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        return self.png(), {"width": round(self.width)}
+        """The site uses `smallest_text`, in pixels, to keep the picture legible on a phone."""
+        smallest = min((mark.size for mark in self._marks if mark.kind == "text"), default=16)
+        return self.png(), {"width": round(self.width), "smallest_text": round(smallest)}
 
 
-def _nearest(boxes: list[Box], point: Point) -> Box:
+@lru_cache(_KEPT_MARKS)
+def _moved(mark: _Mark, x: float, y: float, scale: float) -> _Mark:
+    points = tuple([(x + scale * px, y + scale * py) for px, py in mark.points])
+    return mark._replace(points=points, size=scale * mark.size, width=scale * mark.width)
+
+
+@lru_cache(_KEPT_MARKS)
+def _nearest(boxes: tuple[Box, ...], point: Point) -> Box:
     """The box that holds the point, or else the closest."""
     x, y = point
 
@@ -220,6 +261,7 @@ def _nearest(boxes: list[Box], point: Point) -> Box:
     return min(boxes, key=distance)
 
 
+@lru_cache(_KEPT_MARKS)
 def _svg_element(mark: _Mark) -> str:
     paint = f'fill="{escape(mark.fill or "none")}"'
     if mark.stroke:
@@ -227,20 +269,22 @@ def _svg_element(mark: _Mark) -> str:
     if mark.dashed:
         paint += f' stroke-dasharray="{3 * mark.width:.1f} {2 * mark.width:.1f}"'
     if mark.kind in ("polygon", "polyline"):
-        points = " ".join(f"{x:.1f},{y:.1f}" for x, y in mark.points)
+        points = " ".join([f"{x:.1f},{y:.1f}" for x, y in mark.points])
         return f'<{mark.kind} points="{points}" {paint}/>'
     ((x, y),) = mark.points
     if mark.kind == "circle":
         return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{mark.size:.1f}" {paint}/>'
-    paint += ' font-weight="bold"' * mark.bold
-    paint += f' transform="rotate(-90 {x:.1f} {y:.1f})"' * mark.upright
+    if mark.bold:
+        paint += ' font-weight="bold"'
+    if mark.upright:
+        paint += f' transform="rotate(-90 {x:.1f} {y:.1f})"'
     return (
         f'<text x="{x:.1f}" y="{y:.1f}" dy=".35em" font-size="{mark.size:.1f}" '
         f'text-anchor="{escape(mark.anchor)}" {paint}>{escape(mark.text)}</text>'
     )
 
 
-def _print(axes: Any, mark: _Mark, order: int) -> None:
+def _draw_on_axes(axes: Any, mark: _Mark, order: int) -> None:
     from matplotlib.patches import Circle, Polygon
 
     if not mark.points:
@@ -255,7 +299,7 @@ def _print(axes: Any, mark: _Mark, order: int) -> None:
             size=mark.size,
             weight="bold" if mark.bold else "normal",
             ha=_ALIGNMENTS[mark.anchor],
-            rotation=90 * mark.upright,
+            rotation=90 if mark.upright else 0,
             rotation_mode="anchor",
             parse_math=False,
             usetex=False,

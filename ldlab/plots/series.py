@@ -69,8 +69,10 @@ def curves(
     before = [str(line.get_label()) for line in ax.lines]
     colours, drawn = palette.for_labels([*before, *series]), []
     for i, (name, ys) in enumerate(zip(names, series.values(), strict=True), len(before)):
-        style: Any = {"linestyle": _DASHES[i % len(_DASHES)], "marker": "o" * (len(xs) == 1)}
-        drawn += ax.plot(xs, ys, label=name, color=colours[i], linewidth=2, **style)
+        dashes, marker = _DASHES[i % len(_DASHES)], "o" if len(xs) == 1 else ""
+        drawn += ax.plot(
+            xs, ys, label=name, color=colours[i], linewidth=2, linestyle=dashes, marker=marker
+        )
     if "x" in log:
         ax.set_xscale("log")
     if "y" in log:

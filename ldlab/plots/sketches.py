@@ -1,17 +1,22 @@
-"""Built-in models whose full graph is a tangle, each laid out to show how it works.
+"""The clearest picture of a model. A built-in whose full graph is a tangle has its own sketch.
 
-The places are chosen here; every chance and reward is read from the model.
+A sketch's places are chosen here; every chance and reward is read from the model.
 """
 
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from ldlab.core.model import POMDP
+from ldlab import envs
+from ldlab.core.model import POMDP, check_model
 from ldlab.plots import palette
-from ldlab.plots.graph import draw_state, observation_key, signed
-from ldlab.plots.scene import Scene, text_width
+from ldlab.plots.graph import draw_state, model_graph, observation_key
+from ldlab.plots.grid import as_grid, grid_map
+from ldlab.plots.layout import bowed
+from ldlab.plots.maze import corridor_length, tmaze
+from ldlab.plots.scene import Scene, signed, text_width, xy
 
+_LONGEST_MAZE = 10  # beyond it, the cells' names are too small to read
 _RADIUS = 20
 
 
@@ -28,23 +33,15 @@ class _Sketch(Scene):
         for row, line in enumerate(lines):
             self.text(at.real, at.imag + 19 * row, line, 15, anchor=anchor)
 
-    def move(
-        self,
-        start: complex,
-        end: complex,
-        label: str = "",
-        bow: float = 0,
-        colour: str = palette.GREY,
-    ) -> None:
+    def move(self, start: complex, end: complex, label: str = "", bow: float = 0) -> None:
         """An arrow between two states, bowed by this many pixels to its left."""
-        t = np.linspace(0, 1, 101)
-        path = start + t * (end - start) - 4j * bow * t * (1 - t) * (end - start) / abs(end - start)
+        path = bowed(start, end, bow, 101)
         clear = path[(abs(path - start) > _RADIUS + 3) & (abs(path - end) > _RADIUS + 4)]
-        self.arrow([(z.real, z.imag) for z in [*clear[:-1:4], clear[-1]]], colour)
+        self.arrow(map(xy, [*clear[:-1:4], clear[-1]]), palette.GREY)
         if label:
             middle, width = path[50], text_width(label, 15)
             self.rect(middle.real - width / 2, middle.imag - 9, width, 18, palette.PAPER)
-            self.text(middle.real, middle.imag, label, 15, colour)
+            self.text(*xy(middle), label, 15, palette.GREY)
 
     def chance(self, state: str, action: str, then: str) -> float:
         s, t = map(self.model.states.index, (state, then))
@@ -66,7 +63,7 @@ class _Sketch(Scene):
         return self
 
 
-def tiger(model: POMDP) -> Scene:
+def _tiger(model: POMDP) -> Scene:
     sketch = _Sketch(model, 760, 300)
     for row, side in enumerate(("left", "right")):
         y, start, later = 105 + 125 * row, f"tiger-{side}-start", f"tiger-{side}"
@@ -76,7 +73,7 @@ def tiger(model: POMDP) -> Scene:
         listen = f"listen: {signed(sketch.reward(start, 'listen'))}"
         sketch.move(complex(220, y), complex(440, y), listen)
         loop = complex(440, y - 25) - 12j * np.exp(2.2j * np.linspace(-1, 1, 17))
-        sketch.arrow([(z.real, z.imag) for z in loop], palette.GREY)
+        sketch.arrow(map(xy, loop), palette.GREY)
         sketch.text(440, y - 49, listen, 15, palette.GREY)
         accuracy = model.Phi[model.states.index(later), model.observations.index(f"hear-{side}")]
         sketch.write(complex(440, y + 36), [f"hear-{side} {accuracy:.0%} of the time"])
@@ -88,7 +85,7 @@ def tiger(model: POMDP) -> Scene:
     )
 
 
-def paint(model: POMDP) -> Scene:
+def _paint(model: POMDP) -> Scene:
     """The model has copies of each condition, by the last action. Here each is drawn once."""
     sketch = _Sketch(model, 760, 270)
     blemished = model.observations.index("blemished")
@@ -113,7 +110,7 @@ def paint(model: POMDP) -> Scene:
     )
 
 
-def network(model: POMDP) -> Scene:
+def _network(model: POMDP) -> Scene:
     sketch, origin = _Sketch(model, 860, 385), "load-40"
     xs = {state: 170 + 104 * s for s, state in enumerate(model.states)}
     for state, x in xs.items():
@@ -136,7 +133,7 @@ def network(model: POMDP) -> Scene:
     )
 
 
-def shuttle(model: POMDP) -> Scene:
+def _shuttle(model: POMDP) -> Scene:
     sketch = _Sketch(model, 920, 335)
     places: Mapping[str, complex] = {
         "docked-last": 70 + 110j,
@@ -164,7 +161,7 @@ def shuttle(model: POMDP) -> Scene:
             elif state != "docked-due":
                 label = action if chance == 1 else f"{action} {chance:g}"
                 two_way = action == "turn" or "docked-last" in (state, then)
-                sketch.move(at, places[then], label, 22 * two_way)
+                sketch.move(at, places[then], label, 22 if two_way else 0)
                 if reward:
                     sketch.write((at + places[then]) / 2 - 22j, [f"pays {signed(reward / chance)}"])
     return sketch.finish(
@@ -174,7 +171,7 @@ def shuttle(model: POMDP) -> Scene:
     )
 
 
-def two_rooms(model: POMDP) -> Scene:
+def _two_rooms(model: POMDP) -> Scene:
     """Which observations can follow which. The hidden states are left out."""
     sketch = _Sketch(model, 560, 270)
     stages = {"room 0": ("b0", "c0"), "room 1": ("b1", "c1"), "ending": ("d", "e")}
@@ -189,5 +186,37 @@ def two_rooms(model: POMDP) -> Scene:
     follows = model.Phi.T @ model.T[:, 0] @ model.Phi
     for o, then in np.argwhere(follows).tolist():
         if o in places and then in places:
-            sketch.move(places[o], places[then], bow=14 * bool(follows[then, o]))
+            sketch.move(places[o], places[then], bow=14 if follows[then, o] else 0)
     return sketch.finish("Each circle is an observation. Bold ring: start.", key=False)
+
+
+_SKETCHES = {
+    "tiger": _tiger,
+    "paint": _paint,
+    "network": _network,
+    "shuttle": _shuttle,
+    "two-rooms": _two_rooms,
+}
+
+
+def _is_same(model: POMDP, built_in: POMDP) -> bool:
+    """In all but γ. A sketch leaves things out, so it would mislead about an edited model."""
+    parts = ("name", "states", "actions", "observations", "T", "R", "Phi", "p0")
+    return all(np.array_equal(getattr(model, part), getattr(built_in, part)) for part in parts)
+
+
+def world(model: POMDP) -> Scene:
+    """A map of a maze or grid world, a sketch of how a built-in model works, or else its graph.
+
+    `model_graph` always draws every state and every move.
+    """
+    check_model(model)
+    if grid := as_grid(model):
+        return grid_map(model, grid)
+    length = corridor_length(model)
+    if 0 <= length <= _LONGEST_MAZE and _is_same(model, envs.tmaze(length)):
+        return tmaze(length)
+    for name, sketch in _SKETCHES.items():
+        if _is_same(model, envs.load(name)):
+            return sketch(model)
+    return model_graph(model)

@@ -1,21 +1,17 @@
-"""Worlds for the hall. A player meets the agent's narrow view first, and then the truth."""
+"""Large drawings for the game and the lecture: what the agent sees, and what is hidden from it."""
 
 import math
 from collections.abc import Sequence
-from itertools import product
+from itertools import pairwise, product
 
 from ldlab.envs.maze import GOAL_REWARD, WRONG_REWARD
 from ldlab.plots import palette
-from ldlab.plots.scene import Point, Scene
+from ldlab.plots.scene import Point, Scene, signed
 
 WIDTH, HEIGHT = 1000, 360
 
 _NIGHT, _FLOOR, _WALL, _WOOD = "#23272e", "#e8e4da", "#59606b", "#9c6b3f"
 _FLOORS = {"blue": palette.BLUE, "red": palette.RED}
-
-
-def signed(reward: float) -> str:
-    return f"{reward:+g}".replace("-", "−")
 
 
 def _agent(scene: Scene, x: float, y: float, radius: float) -> None:
@@ -72,7 +68,7 @@ def maze_truth(length: int, goal: int, cells: Sequence[int], turn: int | None) -
 
     # Each reversal shifts the path down a little, so that steps back do not cover steps forward.
     path, drop, heading = [centre(cells[0])], 0, 1
-    for here, there in zip(cells, cells[1:], strict=False):
+    for here, there in pairwise(cells):
         if there - here == -heading:
             drop, heading = min(drop + 12, 48), -heading
             path.append((centre(here)[0], HEIGHT / 2 + drop))

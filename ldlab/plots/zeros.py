@@ -1,27 +1,59 @@
-"""Where a discrepancy is zero, over a square of policies or of discounts."""
+"""A discrepancy over a square of policies or of discounts: its heat map, and where it is zero."""
 
 from typing import Any
 
 import numpy as np
 import sympy
 from contourpy import contour_generator
+from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import minimum_filter
 from scipy.optimize import least_squares
 
 from ldlab._support.validation import ModelError
 from ldlab.core.model import POMDP
 from ldlab.plots import palette
-from ldlab.plots.chart import Chart
-from ldlab.plots.heat import CENTRES, heat_square
-from ldlab.plots.scene import Scene
+from ldlab.plots.chart import Chart, colour_bar
 from ldlab.symbolic.theorem import zero_set
 
 ROUNDING = 1e-9  # as a share of the largest Λ, or of a probability
 _EDGE = 0.002  # formulas hold inside the square, where every action keeps some chance
+_CELLS = 21  # along each side: more give a truer map, and a slower one
+CENTRES = (np.arange(_CELLS) + 0.5) / _CELLS
+_FINE = np.linspace(0, 1, 49)  # where the map is interpolated
+_LEVELS = 32  # of colour: more look smoother, and make a longer SVG
 
 
-def mark(scene: Scene, x: float, y: float) -> None:
-    scene.circle(x, y, 8, palette.RED, palette.PAPER, 2.5)
+def _refined(values: np.ndarray) -> np.ndarray:
+    """A norm has a crease where it is zero, but its square is smooth, so that is interpolated."""
+    squares = values**2
+    for axis in (0, 1):  # PCHIP never overshoots, so a sharp peak makes no false zero beside it
+        squares = PchipInterpolator(CENTRES, squares, axis)(_FINE)
+    return np.sqrt(squares.clip(0))
+
+
+def _outline(points: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """A region's boundary and its holes as one path, which goes back to its start after each."""
+    rings = np.split(points, offsets[1:-1])
+    return np.vstack([part for ring in rings for part in (ring, points[:1])])
+
+
+def heat_square(values: np.ndarray, name: str, xlabel: str, ylabel: str) -> Chart:
+    """`values[y,x]` at `CENTRES`, from dark at 0 to bright at their largest, under a colour bar."""
+    top = values.max()
+    chart = Chart(440, 400, "" if top else f"{name} = 0", (0, 1), (0, 1), xlabel, ylabel)
+    chart.background(palette.shade(0, 0, 1))
+    if not top:
+        return chart
+    # Each level's region is painted over those below it, so that no seams show.
+    regions = contour_generator(_FINE, _FINE, _refined(values / top), fill_type="OuterOffset")
+    corner, size = np.array(chart.at(0, 0)), np.subtract(chart.at(1, 1), chart.at(0, 0))
+    for level in range(1, _LEVELS + 1):
+        for points, offsets in zip(*regions.filled((level - 0.5) / _LEVELS, np.inf), strict=True):
+            pixels = corner + size * _outline(np.asarray(points), np.asarray(offsets))
+            chart.polygon(map(tuple, pixels.tolist()), palette.shade(level, 0, _LEVELS))
+    chart.text(chart.left + 36, 15, name, 17, anchor="end", bold=True)
+    chart.place(colour_bar("0", f"{top:.3g}", 190), chart.left + 70, 7)
+    return chart
 
 
 class Slice:
@@ -64,9 +96,9 @@ class Slice:
         points: list[np.ndarray] = []
         for cell in np.argwhere(self.grid == minimum_filter(self.grid, 3)):
             point = self._descend(CENTRES[cell[::-1]])
-            known = np.vstack([*self.curves, *points, [9, 9]])
-            new = np.linalg.norm(known - point, axis=1).min() > 0.02
-            if new and self.at(*point) < ROUNDING * self.grid.max():
+            known = [*self.curves, *points]
+            is_new = all(np.linalg.norm(zeros - point, axis=-1).min() > 0.02 for zeros in known)
+            if is_new and self.at(*point) < ROUNDING * self.grid.max():
                 points.append(point)
         return points
 

@@ -2,29 +2,21 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ldlab._support.arrays import is_traced, norm
-from ldlab._support.table import Table
-from ldlab._support.validation import (
-    Axes,
-    ModelError,
-    as_count,
-    as_number,
-    as_pair,
-    in_unit_interval,
-)
+from ldlab._support.table import Table, scalar
+from ldlab._support.validation import Axes, as_count, as_number, as_pair, in_unit_interval
 from ldlab.core.agent import MemoryLike
-from ldlab.core.general_values import GeneralValues
-from ldlab.sampling.agents import memory_for, with_memory
-from ldlab.sampling.episodes import Episodes, check_episodes, complete_steps
+from ldlab.sampling.episodes import Episodes, settled
 from ldlab.sampling.questions import Question, action_values, general_values
-from ldlab.sampling.replay import replay, with_drawn_memory
-from ldlab.sampling.significance import compare, fits, p_value
+from ldlab.sampling.replay import with_drawn_memory
+from ldlab.sampling.significance import compare, p_value
+from ldlab.sampling.values import check_some_step_counts, checked_memory, estimated, has_one_path
 
 Ask = Callable[[Episodes, Axes], Question]
 
@@ -72,60 +64,43 @@ def _unseen(gap: Table) -> tuple[tuple[Any, ...], ...]:
     return tuple(tuple(n[i] for n, i in zip(names, row, strict=True)) for row in untried)
 
 
-def _tested(
-    episodes: Episodes,
-    question: Question,
-    lams: tuple[float, float],
-    flips: int,
-    rng: np.random.Generator,
-) -> Estimate:
-    steps = question.steps(episodes)
-    found = compare(steps, lams)
-    weights = question.weights(question.visits(episodes))[steps.tried]
-    gap = question.table(found.unit * found.gap, steps.tried, _gap_name(lams))
-    return Estimate(
-        value=found.unit * math.sqrt(weights @ (found.gap**2).sum(axis=1)),
-        p_value=p_value(found, flips, rng),
-        noise=found.unit * math.sqrt(weights @ found.variance),
-        gap=gap,
-        episodes=len(episodes),
-        cut_short=int((~episodes.ended).sum()),
-        unseen=_unseen(gap),
-    )
-
-
-def _replayed(
-    episodes: Episodes, question: Question, mu: Any, lams: tuple[float, float]
-) -> tuple[Any, Table]:
-    """The discrepancy and the gap, averaged over the paths that the memory may take."""
-    (first, second), tried, visits = replay(episodes, question, mu, lams)
-    gap = second - first
-    value = norm(gap, question.weights(visits)[:, None])
-    return value, question.full_table(gap, tried, _gap_name(lams))
-
-
 def _estimate(
     episodes: Episodes, ask: Ask, memory: Any, lams: Any, flips: int, seed: int
 ) -> Estimate:
-    check_episodes(episodes)
-    if not complete_steps(episodes).any():
-        raise ModelError("these episodes hold no complete step")
-    lams, flips = _lams(lams), as_count("flips", flips, 1)
+    mu, axes = checked_memory(episodes, memory)
+    log = settled(episodes)
+    check_some_step_counts(log)
+    lams, flips = _lams(lams), as_count("flips", flips)
     rng = np.random.default_rng([as_count("seed", seed), 3])
-    if memory is None:
-        return _tested(episodes, ask(episodes, episodes.axes), lams, flips, rng)
-    mu = memory_for(episodes.axes, memory)
-    question = ask(episodes, with_memory(episodes.axes, mu.shape[1]))
-    if is_traced(mu):
-        value, gap = _replayed(episodes, question, mu, lams)
-        cut_short = int((~episodes.ended).sum())
-        return Estimate(value, math.nan, math.nan, gap, len(episodes), cut_short, ())
-    # One path of the memory makes an ordinary log, to which the test applies.
-    estimate = _tested(with_drawn_memory(episodes, mu, rng), question, lams, flips, rng)
-    if np.isin(mu, (0, 1)).all():
-        return estimate
-    value, gap = _replayed(episodes, question, mu, lams)
-    return replace(estimate, value=float(value), gap=gap, unseen=_unseen(gap))
+    question = ask(log, axes)
+
+    p = noise = math.nan
+    tested = flips > 0 and not is_traced(mu)
+    if tested:
+        # One path of the memory makes an ordinary log, to which the test applies.
+        path = log if mu is None else with_drawn_memory(log, mu, rng)
+        steps, visits = question.steps(path), question.visits(path)
+        found = compare(steps, lams)
+        p = p_value(found, flips, rng)
+        noise = found.unit * math.sqrt(question.weights(visits)[steps.tried] @ found.variance)
+    if tested and has_one_path(mu):  # the test has found the gap, and cleared it of rounding errors
+        gap = np.zeros((len(visits), len(question.columns)))
+        gap[steps.tried] = found.unit * found.gap
+        known = np.isin(np.arange(len(visits)), steps.tried)
+    else:
+        (first, second), known, visits = estimated(log, question, mu, lams)
+        gap = second - first
+
+    table = question.table(gap, known, _gap_name(lams))
+    return Estimate(
+        value=scalar(norm(gap, question.weights(visits)[:, None]), "the discrepancy"),
+        p_value=p,
+        noise=noise,
+        gap=table,
+        episodes=len(episodes),
+        cut_short=int((~episodes.ended).sum()),
+        unseen=_unseen(table),
+    )
 
 
 def discrepancy(
@@ -142,26 +117,13 @@ def discrepancy(
         episodes: from one policy.
         lams: the two λ.
         memory: `mu[o,m,a,m']`, to replay over episodes whose policy ignored it. JAX can
-            differentiate `.value` in it; while it does, `p_value` and `noise` are NaN.
-        flips: how many times the test imitates noise. p is at least 1 / (flips + 1).
+            differentiate `.value` and `.gap` in it.
+        flips: how many draws the test makes of the gap that noise alone gives. p is at least
+            1 / (flips + 1). With 0, or while JAX traces the memory, there is no test, and `p_value`
+            and `noise` are NaN.
         seed: for the test.
     """
     return _estimate(episodes, action_values, memory, lams, flips, seed)
-
-
-def gvf(episodes: Episodes, f: Any = None, discount: Any = None) -> GeneralValues:
-    """`ldlab.gvf` from episodes. An episode's final observation, if recorded, lasts for ever.
-
-    `f="reward"` uses the recorded rewards, whether or not the observations show them.
-    """
-    check_episodes(episodes)
-    question = general_values(episodes, episodes.axes, f, discount)
-    steps = question.steps(episodes)
-    td, mc = fits(steps, (0, 1))
-    return GeneralValues(
-        question.table(mc.values, steps.tried, "V_MC"),
-        question.table(td.values, steps.tried, "V_TD"),
-    )
 
 
 def gvd(

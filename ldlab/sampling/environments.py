@@ -7,16 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from ldlab._support.labels import as_label
 from ldlab._support.limits import check_room
-from ldlab._support.validation import MAX_REWARD, ModelError
-from ldlab.envs.gym import import_gymnasium
+from ldlab._support.validation import MAX_REWARD, ModelError, as_label
 
 _OLD_API = (
     "the environment follows the old Gym API: {}. In Gymnasium, reset(seed=...) returns "
     "(observation, info), and step returns (observation, reward, terminated, truncated, info); "
     "the shimmy package converts old environments"
 )
+_BYTES_EACH = 2048  # allowed for each point of a space, and each pair of observation and action
+_BINNING = {
+    "observation": "TransformObservation(env, lambda x: int(np.digitize(x[0], [-0.1, 0.1])), "
+    "gymnasium.spaces.Discrete(3))",
+    "action": "TransformAction(env, lambda a: np.float32([a - 1]), gymnasium.spaces.Discrete(3))",
+}
 
 
 def _ranges(kind: str, space: Any) -> list[range]:
@@ -32,21 +36,25 @@ def _ranges(kind: str, space: Any) -> list[range]:
         return [range(int(low), int(low) + int(n)) for low, n in zip(starts, sizes, strict=True)]
     raise ModelError(
         f"the {kind} space must be Discrete, MultiDiscrete, MultiBinary or a Tuple of Discrete, "
-        f"not {space}"
+        f"not {space}. Put it into bins with a wrapper, as in gymnasium.wrappers.{_BINNING[kind]}"
     )
 
 
 class Space:
-    """Numbers the points of a finite space. `values[i]` is point i, and `labels[i]` its name."""
+    """Numbers the points of a finite space. `values[i]` is point i, and `numbers[i]` that as text.
+
+    `labels[i]` is its name, if the space has names, and otherwise the same text.
+    """
 
     def __init__(self, kind: str, space: Any) -> None:
         self._ranges = _ranges(kind, space)
         size = math.prod(len(values) for values in self._ranges)
-        check_room(2048 * size, f"the {size:,} {kind}s of this environment")
+        check_room(_BYTES_EACH * size, f"the {size:,} {kind}s of this environment")
         self._is_tuple, self._shape = hasattr(space, "spaces"), getattr(space, "shape", None) or ()
-        several = self._is_tuple or self._shape
-        points: list[Any] = list(product(*self._ranges) if several else self._ranges[0])
-        self.labels = getattr(space, "labels", None) or tuple(map(as_label, points))
+        self._has_parts = bool(self._is_tuple or self._shape)
+        points: list[Any] = list(product(*self._ranges) if self._has_parts else self._ranges[0])
+        self.numbers = tuple(map(as_label, points))
+        self.labels = getattr(space, "labels", None) or self.numbers
         self._positions = {point: i for i, point in enumerate(points)}
         self._points = np.array(points, dtype=getattr(space, "dtype", None))
         if self._shape:
@@ -60,8 +68,7 @@ class Space:
             pass
         try:
             parts = np.ravel(value)
-            several = self._is_tuple or self._shape
-            return self._positions[tuple(parts.tolist()) if several else parts.item()]
+            return self._positions[tuple(parts.tolist()) if self._has_parts else parts.item()]
         except (KeyError, TypeError, ValueError):
             raise ModelError(f"the environment showed {value!r}, outside its own space") from None
 
@@ -95,7 +102,8 @@ class Environment:
 
     def __init__(self, env: Any) -> None:
         if isinstance(env, str):
-            gymnasium = import_gymnasium()
+            import gymnasium  # not above, so that ldlab starts faster
+
             try:
                 env = gymnasium.make(env)
             except (gymnasium.error.Error, ImportError) as error:
@@ -111,18 +119,19 @@ class Environment:
             raise ModelError(_OLD_API.format("reset takes no seed")) from None
         self.env, self.copies = env, getattr(env, "num_envs", None)
         prefix = "" if self.copies is None else "single_"
-        self.sights = Space("observation", getattr(env, f"{prefix}observation_space", None))
-        self.moves = Space("action", getattr(env, f"{prefix}action_space", None))
-        pairs = len(self.sights.labels) * len(self.moves.labels)
-        check_room(2048 * pairs, f"{pairs:,} pairs of observation and action")
-        self.axes = {"observation": self.sights.labels, "action": self.moves.labels}
+        self.observations = Space("observation", getattr(env, f"{prefix}observation_space", None))
+        self.actions = Space("action", getattr(env, f"{prefix}action_space", None))
+        pairs = len(self.observations.labels) * len(self.actions.labels)
+        check_room(_BYTES_EACH * pairs, f"{pairs:,} pairs of observation and action")
+        self.axes = {"observation": self.observations.labels, "action": self.actions.labels}
 
     def reset(self, seed: int | None) -> Any:
         """The position of the first observation, or of each copy's."""
         result = self.env.reset(seed=seed)
         if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
             raise ModelError(_OLD_API.format("reset returns the observation alone"))
-        return (self.sights.position if self.copies is None else self.sights.positions)(result[0])
+        space = self.observations
+        return space.position(result[0]) if self.copies is None else space.positions(result[0])
 
     def _step(self, action: Any) -> Any:
         result = self.env.step(action)
@@ -132,21 +141,33 @@ class Environment:
 
     def step(self, action: int) -> tuple[int, float, bool, bool]:
         """The next observation, the reward, whether the episode ended and whether it was cut."""
-        shown, reward, ended, cut, _ = self._step(self.moves.values[action])
-        return self.sights.position(shown), _as_reward(reward), bool(ended), bool(cut)
+        shown, reward, ended, cut, _ = self._step(self.actions.values[action])
+        return self.observations.position(shown), _as_reward(reward), bool(ended), bool(cut)
 
     def resets_take_a_step(self) -> bool:
         """Does a copy whose episode is over ignore its next action, and reset instead?"""
-        mode = getattr(self.env, "metadata", {}).get("autoreset_mode", "NextStep")
+        # Before Gymnasium 1.4, vector environments of one class share their metadata.
+        mode = getattr(getattr(self.env, "unwrapped", self.env), "autoreset_mode", None)
+        mode = mode or getattr(self.env, "metadata", {}).get("autoreset_mode", "NextStep")
         mode = getattr(mode, "value", mode)
         if mode not in ("NextStep", "SameStep"):
             raise ModelError(f"a vector environment must reset itself, but its autoreset is {mode}")
         return bool(mode == "NextStep")
 
     def step_all(self, actions: np.ndarray) -> tuple[np.ndarray, ...]:
-        """`step`, for each copy of a vector environment."""
-        shown, rewards, ended, cut, _ = self._step(self.moves.batch(actions))
+        """`step`, for each copy of a vector environment, and then the observations reached.
+
+        Those differ from the ones shown where a copy was reset in the same step.
+        """
+        batch, rewards, ended, cut, info = self._step(self.actions.batch(actions))
         rewards = np.array(rewards, dtype=float).ravel()
         if len(rewards) != self.copies or not (abs(rewards) <= MAX_REWARD).all():
             raise ModelError("the environment must pay each copy one finite number")
-        return self.sights.positions(shown), rewards, np.array(ended, bool), np.array(cut, bool)
+        shown = self.observations.positions(batch)
+        ended, cut = np.array(ended, bool), np.array(cut, bool)
+        reached = shown.copy()
+        if not self.resets_take_a_step():
+            finals = info.get("final_obs")
+            for i in np.flatnonzero(ended | cut):
+                reached[i] = -1 if finals is None else self.observations.position(finals[i])
+        return shown, rewards, ended, cut, reached

@@ -21,7 +21,7 @@ class Recorder:
         self.gamma = in_unit_interval("gamma", as_number("gamma", gamma))
         self.horizon, self._seed = as_count("horizon", horizon, 1), as_count("seed", seed)
         self.env, self._seeded = Environment(env), False
-        # A stream of its own: with the environment's seed, actions would echo its dice.
+        # With the environment's own seed, the actions would be correlated with its transitions.
         self._rng = np.random.default_rng([self._seed, 1])
 
     def _reset(self) -> Any:
@@ -41,14 +41,14 @@ class Recorder:
             columns = self._one_by_one(choices, steps, episodes)
         else:
             columns = self._side_by_side(choices, int(steps) // self.env.copies)
-        o, m, a, r, lengths, ended, final = columns
+        o, m, a, r, lengths, ended, *finals = columns
         axes = with_memory(self.env.axes, pi.shape[1])
-        return Episodes(np.full(len(o), -1), o, m, a, r, lengths, ended, self.gamma, axes, final)
+        return Episodes(np.full(len(o), -1), o, m, a, r, lengths, ended, self.gamma, axes, *finals)
 
     def _one_by_one(self, choices: np.ndarray, steps: float, episodes: float) -> list[np.ndarray]:
         choose, M = Die(choices), choices.shape[1]
         taken: list[tuple[int, int, int, float]] = []
-        endings: list[tuple[int, bool, int]] = []
+        endings: list[tuple[int, bool, int, int]] = []
         while len(taken) < steps and len(endings) < episodes:
             check_room(STEP_BYTES * (len(taken) + 1), "these episodes", "ask for fewer")
             o, m, before = self._reset(), 0, len(taken)
@@ -59,10 +59,10 @@ class Recorder:
                 o, m = shown, n
                 if ended or cut:
                     break
-            endings.append((len(taken) - before, ended, o if ended else -1))
+            endings.append((len(taken) - before, ended, o, m))
         check_room(STEP_BYTES * (len(taken) + 1), "these episodes", "set a shorter horizon")
         by_step = np.array(taken, dtype="i8, i8, i8, f8")
-        by_episode = np.array(endings, dtype="i8, ?, i8")
+        by_episode = np.array(endings, dtype="i8, ?, i8, i8")
         return [
             rows[name].copy() for rows in (by_step, by_episode) for name in rows.dtype.names or ()
         ]
@@ -76,15 +76,15 @@ class Recorder:
                 o = self._reset()
                 m, live = np.zeros_like(o), np.ones(len(o), dtype=bool)
             a, n = np.divmod(choose.roll(self._rng, o, m), M)
-            shown, rewards, ended, cut = self.env.step_all(a)
+            shown, rewards, ended, cut, reached = self.env.step_all(a)
             over = ended | cut | ((turn + 1) % self.horizon == 0) | (turn + 1 == turns)
-            taken.append((live, o, m, a, rewards, over, ended))
+            taken.append((live, o, m, a, rewards, over, ended, reached, n))
             o, m = shown, np.where(live & ~over, n, 0)
             live = ~(over & delayed)  # a copy's step that only resets it is not recorded
         live, *columns = (np.array(column).T for column in zip(*taken, strict=True))
-        o, m, a, rewards, over, ended = (column[live] for column in columns)
+        o, m, a, rewards, over, *endings = (column[live] for column in columns)
         lengths = np.diff(np.flatnonzero(over), prepend=-1)
-        return [o, m, a, rewards, lengths, ended[over], np.full(len(lengths), -1)]
+        return [o, m, a, rewards, lengths, *(column[over] for column in endings)]
 
 
 def from_gymnasium(

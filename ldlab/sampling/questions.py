@@ -9,10 +9,11 @@ import numpy as np
 
 from ldlab._support.arrays import is_traced
 from ldlab._support.limits import check_room
+from ldlab._support.matrices import holds_matrices
 from ldlab._support.questions import as_question, value_axes
 from ldlab._support.table import Table
 from ldlab._support.validation import Axes, ModelError, check_choice
-from ldlab.sampling.episodes import Episodes
+from ldlab.sampling.episodes import Episodes, Settled, settled
 from ldlab.sampling.lstd import Steps
 
 
@@ -37,7 +38,7 @@ class Question:
         views = episodes.observations * self.g.shape[1] + episodes.memories
         return views * self.actions + episodes.actions % self.actions
 
-    def by_step(self, episodes: Episodes, memories: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def by_step(self, episodes: Settled, memories: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`rewards[t,k]` and `discounts[t]`, were the memory in these states."""
         f, g = self.f, self.g
         discounts = g[episodes.observations, memories]
@@ -56,11 +57,13 @@ class Question:
         return rewards, discounts
 
     def steps(self, episodes: Episodes, weighted: bool = True) -> Steps:
-        rewards, discounts = self.by_step(episodes, episodes.memories)
-        return Steps(episodes, self._entries(episodes), rewards, discounts, weighted)
+        log = settled(episodes)
+        rewards, discounts = self.by_step(log, log.memories)
+        return Steps(log, self._entries(log), rewards, discounts, weighted, self.actions)
 
     def visits(self, episodes: Episodes) -> np.ndarray:
-        return np.bincount(self._entries(episodes), minlength=self.g.size * self.actions)
+        log = settled(episodes)
+        return np.bincount(self._entries(log)[~log.added], minlength=self.g.size * self.actions)
 
     def weights(self, visits: Any) -> Any:
         """Each entry's weight in the norm: π(a|o,m) for Q, and 1 for a general value."""
@@ -68,13 +71,7 @@ class Question:
         total = by_view.sum(axis=1, keepdims=True)
         return (by_view / (total + (total < 1e-100))).ravel()
 
-    def table(self, values: np.ndarray, tried: np.ndarray, name: str) -> Table:
-        """From `values[i,k]` of the entries `tried[i]`. The other entries are blank."""
-        full = np.zeros((self.g.size * self.actions, values.shape[1]))
-        full[tried] = values
-        return self.full_table(full, np.isin(np.arange(len(full)), tried), name)
-
-    def full_table(self, values: Any, known: Any, name: str) -> Table:
+    def table(self, values: Any, known: Any, name: str) -> Table:
         """From `values[entry,k]`, which are blank unless `known[entry]`."""
         shape = tuple(len(labels) for labels in self.axes.values())
         spread = len(values), math.prod(shape) // len(values)
@@ -97,6 +94,11 @@ def general_values(episodes: Episodes, axes: Axes, f: Any, discount: Any) -> Que
     axes = {axis: labels for axis, labels in axes.items() if axis != "action"}
     if isinstance(f, str):
         check_choice("f", f, ["reward"])
+    if holds_matrices(discount):
+        raise ModelError(
+            "an estimate from episodes takes one number as each discount; matrices need a model: "
+            "see ldlab.gvf"
+        )
     given = 0 if f is None or isinstance(f, str) else f
     table, g = as_question(given, discount, axes, episodes.gamma)
     if is_traced(table, g):

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ldlab._support.labels import as_label
 from ldlab._support.validation import (
     MAX_REWARD,
     ModelError,
     as_floats,
+    as_label,
     as_labels,
     as_number,
     in_unit_interval,
@@ -89,10 +89,11 @@ def from_arrays(
         raise ModelError("the episodes hold no steps")
     if r.size != len(r) or not (abs(r) <= MAX_REWARD).all():
         raise ModelError(f"rewards must be finite numbers up to {MAX_REWARD:g}, one for each step")
-    (o, sights), (a, moves) = _numbered("observations", seen), _numbered("actions", done)
+    o, observation_labels = _numbered("observations", seen)
+    a, action_labels = _numbered("actions", done)
     flags = np.broadcast_to(flags, len(seen)).astype(bool) | (lengths == 0)
-    ends, extra = shown.cumsum() - 1, shown > lengths
-    final, o = np.where(extra & flags, o[ends], -1), np.delete(o, ends[extra])
-    axes = {"observation": sights, "action": moves}
-    none = np.zeros_like(o)
-    return Episodes(none - 1, o, none, a, r.ravel(), lengths, flags, gamma, axes, final)
+    ends, has_final = shown.cumsum() - 1, shown > lengths
+    final, o = np.where(has_final, o[ends], -1), np.delete(o, ends[has_final])
+    axes = {"observation": observation_labels, "action": action_labels}
+    states, memories = np.full_like(o, -1), np.zeros_like(o)
+    return Episodes(states, o, memories, a, r.ravel(), lengths, flags, gamma, axes, final)

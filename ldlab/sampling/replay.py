@@ -7,7 +7,6 @@ Axes: t steps; l lanes; m, n memory states; e entries without their memory state
 """
 
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -18,7 +17,7 @@ from jax import Array, lax
 from ldlab._support.dice import Dice
 from ldlab._support.limits import check_room
 from ldlab.sampling.agents import with_memory
-from ldlab.sampling.episodes import Episodes, complete_steps, last_steps
+from ldlab.sampling.episodes import Episodes, Settled, complete_steps, last_steps, settled
 from ldlab.sampling.questions import Question
 
 _NEGLIGIBLE = 1e-100  # a smaller total weight would underflow in a derivative
@@ -63,8 +62,9 @@ def memory_chances(updates: Array, continues: Array) -> Array:
     return lax.scan(advance, fresh, (updates, continues))[1]
 
 
-def with_drawn_memory(episodes: Episodes, mu: np.ndarray, rng: np.random.Generator) -> Episodes:
-    """The same episodes, as if the agent had carried the memory `mu[o,m,a,n]` and ignored it."""
+def with_drawn_memory(episodes: Episodes, mu: np.ndarray, rng: np.random.Generator) -> Settled:
+    """The episodes, `settled`, as if the agent had carried `mu[o,m,a,n]` and ignored it."""
+    episodes = settled(episodes)
     lanes, remember = Lanes(episodes.lengths, episodes.lengths.max()), Dice(mu)
     o, a, last = map(lanes.lay, (episodes.observations, episodes.actions, last_steps(episodes)))
     m = np.zeros_like(o)
@@ -80,7 +80,8 @@ class _Log(NamedTuple):
     observations: Any
     actions: Any
     entries: Any
-    real: Any  # False for padding
+    added: Any  # holds a final observation, and no action
+    real: Any  # False for those, and for padding
     weights: Any
     continues: Any
     complete: Any
@@ -88,8 +89,25 @@ class _Log(NamedTuple):
     discounts: Any
 
 
-def _mean_returns(log: _Log, updates: Array, shares: Array, lam: Any, v: Array, paid: bool) -> Any:
+class _Replayed(NamedTuple):
+    """What the memory makes of a log."""
+
+    updates: Array  # [t,l,m,n]
+    shares: Array  # [t,l,m], each step's weight in its entry's mean
+    policy: Array  # [e,m], each action's share of the steps at its (o, m)
+    views: Array  # [e], a number that the entries of one observation share
+
+
+def _by_view(views: Array, x: Array) -> Array:
+    """For each entry, the sum of `x[e,...]` over the actions at its observation."""
+    return jnp.zeros_like(x).at[views].add(x)[views]
+
+
+def _mean_returns(log: _Log, replayed: _Replayed, lam: Any, v: Array, paid: bool) -> Any:
     """`[e,m,k]`: the weighted mean of the λ-returns that bootstrap from the values `v`."""
+    updates, shares, policy, views = replayed
+    # The second half is for final observations, which take the mean over the actions.
+    bootstraps = jnp.concatenate([v, _by_view(views, policy[..., None] * v)])
 
     def back(carry: Any, step: Any) -> tuple[Any, None]:
         (ahead, total), (now, update, share) = carry, step
@@ -99,33 +117,36 @@ def _mean_returns(log: _Log, updates: Array, shares: Array, lam: Any, v: Array, 
             returns += now.rewards
         # The last step of an episode that was cut short has a value, but no return.
         trust = (lam * now.complete)[:, None, None]
-        ahead = trust * returns + (1 - trust) * v[now.entries]
+        ahead = trust * returns + (1 - trust) * bootstraps[now.entries + len(v) * now.added]
         return (ahead, total.at[now.entries].add(share[..., None] * returns)), None
 
     start = jnp.zeros((updates.shape[1], *v.shape[1:])), jnp.zeros_like(v)
     return lax.scan(back, start, (log, updates, shares), reverse=True)[0][1]
 
 
-@partial(jax.jit, static_argnames="E")
-def _values(log: _Log, mu: Array, lams: Array, E: int) -> tuple[Array, Array, Array]:
-    M, K = mu.shape[1], log.rewards.shape[-1]
+@jax.jit
+def _values(log: _Log, mu: Array, lams: Array, views: Array) -> tuple[Array, Array, Array]:
+    E, M, K = len(views), mu.shape[1], log.rewards.shape[-1]
     updates = mu[log.observations, :, log.actions]
     b = memory_chances(updates, log.continues)
     weights = log.weights[..., None] * b
     total = jnp.zeros((E, M)).at[log.entries].add(weights)
     tried = total > _NEGLIGIBLE
     shares = weights * (tried / jnp.where(tried, total, 1))[log.entries]
+    counts = tried * jnp.zeros((E, M)).at[log.entries].add(log.complete[..., None] * b)
+    policy = counts / jnp.where(tried, _by_view(views, counts), 1)
+    replayed = _Replayed(updates, shares, policy, views)
 
     def solve(lam: Array) -> Array:
         # The mean return is affine in v. Its slope is too large to differentiate through, so it
         # is held fixed: one Newton step finds v, and each further one makes a derivative exact.
         identity = jnp.eye(E * M)
-        fixed = lax.stop_gradient((log, updates, shares, lam))
+        fixed = lax.stop_gradient((log, replayed, lam))
         slope = _mean_returns(*fixed, identity.reshape(E, M, -1), paid=False)
         inverse = jnp.linalg.inv(identity - slope.reshape(E * M, -1))
 
         def newton(v: Array, _: None) -> tuple[Array, None]:
-            error = _mean_returns(log, updates, shares, lam, v, paid=True) - v
+            error = _mean_returns(log, replayed, lam, v, paid=True) - v
             return v + (inverse @ error.reshape(E * M, K)).reshape(v.shape), None
 
         return lax.scan(jax.checkpoint(newton), jnp.zeros((E, M, K)), length=3)[0]
@@ -135,7 +156,7 @@ def _values(log: _Log, mu: Array, lams: Array, E: int) -> tuple[Array, Array, Ar
 
 
 def replay(
-    episodes: Episodes, question: Question, mu: Any, lams: tuple[float, float]
+    episodes: Settled, question: Question, mu: Any, lams: tuple[float, ...], weighted: bool
 ) -> tuple[Array, Array, Array]:
     """TD(λ)'s `values[λ,entry,k]`, which entries have one, and each entry's expected visits.
 
@@ -156,18 +177,20 @@ def replay(
         observations=episodes.observations,
         actions=episodes.actions,
         entries=positions,
-        real=np.ones_like(complete),
-        weights=complete * episodes.gamma**episodes.times,
+        added=episodes.added,
+        real=~episodes.added,
+        weights=complete * (episodes.gamma if weighted else 1.0) ** episodes.times,
         continues=~last_steps(episodes),
         complete=complete,
         rewards=rewards,
         discounts=discounts,
     )
-    values, tried, visits = _values(_Log(*map(lanes.lay, log)), mu, np.array(lams), len(occurring))
+    views = np.unique(occurring // A, return_inverse=True)[1]
+    values, tried, visits = _values(_Log(*map(lanes.lay, log)), mu, np.array(lams, float), views)
     o, a = np.divmod(occurring[:, None], A)
     rows = (o * M + np.arange(M)) * A + a
     return (
-        jnp.zeros((2, O * M * A, K)).at[:, rows].set(values),
+        jnp.zeros((len(lams), O * M * A, K)).at[:, rows].set(values),
         jnp.zeros(O * M * A, dtype=bool).at[rows].set(tried),
         jnp.zeros(O * M * A).at[rows].set(visits),
     )

@@ -11,6 +11,7 @@ from ldlab.core.agent import MemoryLike, PolicyLike, checked_agent, policy_axes
 from ldlab.core.model import POMDP
 from ldlab.sampling.episodes import STEP_BYTES, Episodes
 
+# Where episodes are cut by default. A later cut loses less of the return, and takes more steps.
 _NEGLIGIBLE_DISCOUNT = 1e-6
 _UNDISCOUNTED_HORIZON = 10_000
 
@@ -38,21 +39,22 @@ def rollouts(
     start, see, act, remember, move = (
         Dice(table) for table in (model.p0[None], model.Phi, agent.pi, agent.mu, model.T)
     )
-    final = model.terminal
+    stops = model.terminal
     if model.gamma < 1:
         # A terminal state that looks like a live one counts in W, so the episode must go on.
-        final = final & ~model.Phi[:, ~model.terminal_observations].any(axis=1)
+        stops = stops & ~model.Phi[:, ~model.terminal_observations].any(axis=1)
     # With no state to end in, every episode lasts until the horizon.
-    least = 1 if final.any() else horizon
+    least = 1 if stops.any() else horizon
     check_room(STEP_BYTES * count * least, f"{count:,} episodes of up to {horizon:,} steps")
 
     ended, running = np.zeros(count, dtype=bool), np.arange(count)
-    m, last = np.zeros((2, count), dtype=int)
+    m, last, last_m = np.zeros((3, count), dtype=int)
     s, steps, taken = start.roll(rng, m), [], 0
     for t in range(horizon + 1):
-        ended[running[final[s]]] = True
-        last[running] = s
-        running, m, s = running[~final[s]], m[~final[s]], s[~final[s]]
+        over = stops[s]
+        ended[running[over]] = True
+        last[running], last_m[running] = s, m
+        running, m, s = running[~over], m[~over], s[~over]
         if t == horizon or (t > 0 and len(running) == 0):
             break
         taken += len(running)
@@ -66,5 +68,5 @@ def rollouts(
     order = episode.argsort(kind="stable")
     s, o, m, a = (column[order] for column in columns)
     lengths, axes = np.bincount(episode, minlength=count), policy_axes(model, agent.size)
-    shown = np.where(ended, see.roll(rng, last), -1)
-    return Episodes(s, o, m, a, model.R[s, a], lengths, ended, model.gamma, axes, shown)
+    final = see.roll(rng, last)
+    return Episodes(s, o, m, a, model.R[s, a], lengths, ended, model.gamma, axes, final, last_m)

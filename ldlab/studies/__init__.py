@@ -1,18 +1,21 @@
-"""Measurements too slow for a lesson. `python -m ldlab.studies NAME FILE` makes them again."""
+"""Measurements too slow for a lesson. `ldlab reproduce --study NAME` makes them again."""
 
 import importlib
 import json
 import os
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ldlab._support.files import write_atomically
 from ldlab._support.validation import ModelError, check_choice
 
-__all__ = ["load"]
+if TYPE_CHECKING:
+    from ldlab.experiments.runner import Runner
+
+__all__ = ["load", "report"]
 
 FORMAT = 1
-REPORTED = ("experience", "harder", "networks")  # those that `ldlab reproduce --study` takes
+REPORTED = ("controls", "experience", "harder", "networks", "trust")  # those that have tables
 NAMES = ("calibration", "gvd_memory", *REPORTED)
 
 
@@ -27,11 +30,19 @@ def load(name: str) -> dict[str, Any]:
 
 def report(name: str, results: dict[str, Any]) -> str:
     """The results of one of the REPORTED studies, as Markdown tables."""
-    return str(importlib.import_module(f"{__name__}.{name}").report(results))
+    check_choice("study with a report", name, REPORTED)
+    problem = ModelError(f"these are not results of the study {name!r}; see studies.load({name!r})")
+    if not isinstance(results, dict) or not results:
+        raise problem
+    try:
+        return str(importlib.import_module(f"{__name__}.{name}").report(results))
+    except (LookupError, TypeError, AttributeError, ValueError, StopIteration) as error:
+        raise problem from error
 
 
-def rerun(name: str, path: str | os.PathLike[str]) -> dict[str, Any]:
-    """Make a study's results again, and save them as JSON."""
-    results: dict[str, Any] = importlib.import_module(f"{__name__}.{name}").run()
+def rerun(name: str, path: str | os.PathLike[str], runner: "Runner") -> dict[str, Any]:
+    """Make those of a study's runs that `runner` has not saved, and write the results as JSON."""
+    check_choice("study", name, NAMES)
+    results: dict[str, Any] = importlib.import_module(f"{__name__}.{name}").run(runner)
     write_atomically(path, json.dumps({"format": FORMAT, "results": results}) + "\n")
     return results

@@ -1,5 +1,6 @@
 import argparse
 
+from ldlab.experiments.runner import Runner
 from ldlab.studies import NAMES, rerun
 
 if __name__ == "__main__":
@@ -7,4 +8,4 @@ if __name__ == "__main__":
     parser.add_argument("name", choices=NAMES)
     parser.add_argument("file", help="where to write the results, as JSON")
     args = parser.parse_args()
-    rerun(args.name, args.file)
+    rerun(args.name, args.file, Runner())

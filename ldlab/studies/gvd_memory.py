@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
-from tqdm import trange
 
 from ldlab import envs
 from ldlab.analysis.belief import optimal_return
 from ldlab.core.model import POMDP
 from ldlab.core.values import expected_return
+from ldlab.experiments.runner import Runner
 from ldlab.learning.general import learn_gvd_memory
 from ldlab.learning.policy import improve_policy
 from ldlab.learning.recipes import learn
@@ -51,11 +52,11 @@ def share(task: str, method: str, seed: int) -> float:
     return round(expected_return(played, pi, memory) / optimal_return(played).upper, 4)
 
 
-def run() -> dict[str, Any]:
+def run(runner: Runner) -> dict[str, Any]:
+    """`results[task][method][seed]` is a share."""
+    seeds = range(SEEDS)
+    shares = runner.map(share, product(tasks(), METHODS, seeds))
     return {
-        task: {
-            method: [share(task, method, seed) for seed in trange(SEEDS, desc=f"{task}: {method}")]
-            for method in METHODS
-        }
+        task: {method: [shares[task, method, seed] for seed in seeds] for method in METHODS}
         for task in tasks()
     }

@@ -1,25 +1,28 @@
-"""Long delays and detours: the refined recipe with and without Λ, and with and without experts."""
+"""Long delays and detours: the refined recipe taken apart, and controls that use no Λ."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from ldlab import envs
+from ldlab._support.text_tables import markdown
 from ldlab.core.model import POMDP
-from ldlab.experiments.running import scale
+from ldlab.experiments.figures import measured
+from ldlab.experiments.methods import REFINED
+from ldlab.experiments.models import scale
+from ldlab.experiments.runner import Runner
+from ldlab.experiments.with_model import HoldingStart, best_machine
+from ldlab.learning import settings
 from ldlab.learning.refined import refine
-from ldlab.learning.search import as_start
-from ldlab.learning.settings import settings_for
+from ldlab.learning.search import Start
 
 SOLVED = 0.95  # a score
 
 
 class Problem(NamedTuple):
-    build: partial[POMDP]
+    build: Callable[[], POMDP]
     bits: int
     seeds: int
 
@@ -28,55 +31,64 @@ PROBLEMS = {
     "T-Maze of length 10, 1 bit": Problem(partial(envs.tmaze, 10, 0.95), 1, 10),
     "T-Maze of length 10, 2 bits": Problem(partial(envs.tmaze, 10, 0.95), 2, 10),
     "T-Maze of length 25, 1 bit": Problem(partial(envs.tmaze, 25, 0.98), 1, 10),
-    "Heaven-Hell, 2 bits": Problem(partial(envs.heaven_hell), 2, 30),
+    "Busy corridor, 1 bit": Problem(partial(envs.load, "busy-corridor"), 1, 10),
+    "Heaven-Hell, 2 bits": Problem(envs.heaven_hell, 2, 30),
     "Heaven-Hell of length 4, 2 bits": Problem(partial(envs.heaven_hell, 4), 2, 10),
 }
-# Whether each has starts from Λ, and starts from experts
-METHODS = {
-    "Plain ascent": (False, False),
-    "With Λ": (True, False),
-    "With experts (joint-ascent)": (False, True),
-    "With both (refined)": (True, True),
+
+
+def _ascent(
+    model: POMDP, bits: int, seed: int, start: type[Start] = Start, **starts_from: bool
+) -> Any:
+    uses = {"use_discrepancy": False, "use_experts": False} | starts_from
+    return refine(model, start(2**bits), seed, settings.REFINED, progress=False, **uses)
+
+
+def _best_machine(model: POMDP, bits: int, seed: int) -> Any:
+    return best_machine(model, bits, seed, **REFINED)[0]
+
+
+# Each has eight starts, and those with experts four more.
+METHODS: dict[str, Callable[[POMDP, int, int], Any]] = {
+    "Plain ascent": _ascent,
+    "With Λ": partial(_ascent, use_discrepancy=True),
+    "With experts (joint-ascent)": partial(_ascent, use_experts=True),
+    "With both (refined)": partial(_ascent, use_discrepancy=True, use_experts=True),
+    "Control: holding start": partial(_ascent, start=HoldingStart),
+    "Control: best of 8 random memories": _best_machine,
 }
+
+
+@cache
+def _scale(problem: str) -> tuple[float, float]:
+    return scale(PROBLEMS[problem].build())
 
 
 def measure(problem: str, method: str, seed: int) -> float:
     """The score of one run."""
-    (build, bits, _), (use_discrepancy, use_experts) = PROBLEMS[problem], METHODS[method]
-    model = build()
-    settings = settings_for(
-        "refined", memory_search="gradient", policy_search="gradient", objective="equation7"
-    )
-    with threadpool_limits(1):
-        agent = refine(
-            model,
-            as_start(model, bits),
-            seed,
-            settings,
-            progress=False,
-            use_discrepancy=use_discrepancy,
-            use_experts=use_experts,
-        )
-    uniform, optimum = scale(model)
-    return round((agent.expected_return - uniform) / (optimum - uniform), 4)
+    build, bits, _ = PROBLEMS[problem]
+    model, (uniform, optimum) = build(), _scale(problem)
+    figures, _ = measured(model, METHODS[method](model, bits, seed))
+    return round((figures["expected_return"] - uniform) / (optimum - uniform), 4)
 
 
-def run() -> dict[str, Any]:
+def run(runner: Runner) -> dict[str, Any]:
     """`results[problem][method][seed]` is a score."""
+    seeds = {name: range(problem.seeds) for name, problem in PROBLEMS.items()}
+    cells = [(name, method, seed) for name in seeds for method in METHODS for seed in seeds[name]]
+    scores = runner.map(measure, cells)
     return {
-        problem: {
-            method: Parallel()(delayed(measure)(problem, method, seed) for seed in range(seeds))
-            for method in METHODS
-        }
-        for problem, (_, _, seeds) in tqdm(PROBLEMS.items(), unit="problem")
+        name: {method: [scores[name, method, seed] for seed in seeds[name]] for method in METHODS}
+        for name in PROBLEMS
     }
 
 
 def report(results: dict[str, Any]) -> str:
     """A Markdown table of how many seeds solve each problem, and their mean score."""
-    rows = [[f"Seeds that score {SOLVED} (mean score)", *METHODS], ["---"] * (1 + len(METHODS))]
+    methods = list(next(iter(results.values())))
+    rows = [[f"Seeds that score {SOLVED} (mean score)", *methods]]
     for problem, runs in results.items():
-        scores = [np.array(runs[method]) for method in METHODS]
+        scores = [np.array(runs[method]) for method in methods]
         cells = (f"{(x >= SOLVED).sum()} of {len(x)} ({x.mean():.2f})" for x in scores)
         rows.append([problem, *cells])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown(rows)

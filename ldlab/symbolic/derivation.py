@@ -66,9 +66,10 @@ class _Printer(LatexPrinter):
 
     def _print_Mul(self, product: sympy.Expr) -> str:
         negative = product.args[0] == -1
-        *front, last = product.args[negative:]
+        *front, last = product.args[1:] if negative else product.args
         shown = [self._bracketed(f, f.is_Add or isinstance(f, Sum)) for f in front]
-        return "-" * negative + " ".join([*shown, self._bracketed(last, last.is_Add)])
+        text = " ".join([*shown, self._bracketed(last, last.is_Add)])
+        return f"-{text}" if negative else text
 
     def _print_Pow(self, power: sympy.Expr) -> str:
         return f"{self._bracketed(power.base, not power.base.is_Atom)}^{{{self._print(power.exp)}}}"

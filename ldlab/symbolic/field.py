@@ -18,11 +18,12 @@ import sympy
 
 from ldlab._support.validation import ModelError, TooBigError
 
+# The budget. Higher limits answer more problems, but take longer to refuse the others.
 MAX_SECONDS = 5
 MAX_UNKNOWNS = 250
-_MAX_TERMS = 20_000
-_MAX_TERM_PRODUCTS = 20_000_000
-_MAX_TERMS_TO_FACTOR = 500
+_MAX_TERMS = 20_000  # in one polynomial
+_MAX_TERM_PRODUCTS = 20_000_000  # in one multiplication, which the clock cannot interrupt
+_MAX_TERMS_TO_FACTOR = 500  # a longer polynomial is left expanded
 
 
 def as_fraction(number: float) -> Fraction:
@@ -51,7 +52,10 @@ class Field:
     def __init__(self, symbols: Iterable[sympy.Symbol]) -> None:
         self.symbols = sorted(set(symbols), key=sympy.default_sort_key)
         self._ring: Any = flint.fmpz_mpoly_ctx.get(("x", max(1, len(self.symbols))), "lex")
-        self._deadline = time.process_time() + MAX_SECONDS
+        # With no symbols a polynomial is a whole number, and FLINT is far quicker on those.
+        self._constant: Any = self._ring.constant if self.symbols else flint.fmpz
+        self._cpu_deadline = time.process_time() + MAX_SECONDS
+        self._deadline = time.monotonic() + MAX_SECONDS
         self.zero, self.one = self(0), self(1)
 
     def __call__(self, value: Any) -> "Exact":
@@ -59,7 +63,7 @@ class Field:
             return value
         if isinstance(value, int | Fraction | sympy.Rational):
             parts = value.numerator, value.denominator
-            return Exact(self, *(self._ring.constant(int(part)) for part in parts))
+            return Exact(self, *(self._constant(int(part)) for part in parts))
         value = as_expression("a value", value)
         if value.is_Rational:
             return self(value)
@@ -79,11 +83,18 @@ class Field:
 
     def multiply(self, a: Any, b: Any) -> Any:
         """The product of two polynomials, unless the budget is spent."""
-        if time.process_time() > self._deadline:
+        # CPU time is the budget, but it costs more to read than a small product takes.
+        if time.monotonic() > self._deadline and time.process_time() > self._cpu_deadline:
             raise TooBigError(f"no answer after {MAX_SECONDS} seconds")
-        if len(a) * len(b) > _MAX_TERM_PRODUCTS or max(len(a), len(b)) > _MAX_TERMS:
-            raise TooBigError(f"a formula has grown to {max(len(a), len(b)):,} terms")
+        if self.symbols:
+            longest = max(len(a), len(b))
+            if len(a) * len(b) > _MAX_TERM_PRODUCTS or longest > _MAX_TERMS:
+                raise TooBigError(f"a formula has grown to {longest:,} terms")
         return a * b
+
+    def polynomial(self, part: Any) -> Any:
+        """A numerator or a denominator as a polynomial, even if it is a whole number."""
+        return part if self.symbols else self._ring.constant(part)
 
     def expression(self, polynomial: Any) -> sympy.Expr:
         """A polynomial for SymPy, factored if it is short enough to read."""
@@ -99,6 +110,12 @@ class Field:
         )
 
 
+def _cancelled(a: Any, b: Any) -> tuple[Any, Any]:
+    """Two polynomials, less their common factors."""
+    common = a.gcd(b)
+    return (a, b) if common == 1 else (a / common, b / common)
+
+
 class Exact:
     """A ratio of polynomials in lowest terms. It is false if it is identically zero."""
 
@@ -108,7 +125,14 @@ class Exact:
         self.field, self.numerator, self.denominator = field, numerator, denominator
 
     def __bool__(self) -> bool:
-        return not self.numerator.is_zero()
+        return bool(self.numerator)
+
+    def __float__(self) -> float:
+        """A TypeError if it has symbols in it."""
+        top, bottom = self.polynomials()
+        if not (top.is_constant() and bottom.is_constant()):
+            raise TypeError("a formula is not a number")
+        return int(sum(top.coeffs())) / int(sum(bottom.coeffs()))
 
     def __neg__(self) -> "Exact":
         return Exact(self.field, -self.numerator, self.denominator)
@@ -131,12 +155,11 @@ class Exact:
         other, times = self.field(other), self.field.multiply
         if not self or not other:
             return self.field.zero
-        left, right = self.numerator.gcd(other.denominator), other.numerator.gcd(self.denominator)
-        return Exact(
-            self.field,
-            times(self.numerator / left, other.numerator / right),
-            times(self.denominator / right, other.denominator / left),
-        )
+        if other.numerator == other.denominator:  # many tables hold only 0 and 1
+            return self
+        my_top, their_bottom = _cancelled(self.numerator, other.denominator)
+        their_top, my_bottom = _cancelled(other.numerator, self.denominator)
+        return Exact(self.field, times(my_top, their_top), times(my_bottom, their_bottom))
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -155,13 +178,17 @@ class Exact:
     def __truediv__(self, other: Any) -> "Exact":
         return self * self.field(other) ** -1
 
+    def polynomials(self) -> tuple[Any, Any]:
+        return self.field.polynomial(self.numerator), self.field.polynomial(self.denominator)
+
     def expression(self) -> sympy.Expr:
-        return self.field.expression(self.numerator) / self.field.expression(self.denominator)
+        top, bottom = map(self.field.expression, self.polynomials())
+        return top / bottom
 
 
 def as_matrix(table: np.ndarray) -> sympy.Matrix:
     """A SymPy matrix from an array of `Exact` with one or two axes."""
-    terms = sum(len(x.numerator) + len(x.denominator) for x in table.flat)
+    terms = sum(len(part) for x in table.flat for part in x.polynomials())
     if terms > _MAX_TERMS + 2 * table.size:
         raise TooBigError(f"the answer has {terms:,} terms")
     return sympy.Matrix(len(table), table.size // len(table), [x.expression() for x in table.flat])
@@ -183,17 +210,28 @@ def dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def solve_chain(P: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """x = b + P x, by sparse elimination in order. A loop that never ends gets x = 0."""
-    n, field = len(b), b[0].field
-    rows = [{int(j): row[j] for j in np.flatnonzero(row)} for row in np.column_stack([P, b])]
+    """x = b + P x for a vector or matrix b, by sparse elimination. An endless loop gets x = 0."""
+    n, field = len(b), b.flat[0].field
+    table = np.column_stack([P, b])
+    table[range(n), range(n)] -= field.one  # each row now says that its terms sum to 0
+    rows = [{int(j): row[j] for j in np.flatnonzero(row)} for row in table]
     for k in range(n):
-        pivot = 1 - rows[k].pop(k, field.zero)
+        # In a chain, only an endless loop has no pivot. With matrices as discounts any row may
+        # lack one, and then it changes places with a later row.
+        if not rows[k].get(k) and any(j < n and entry for j, entry in rows[k].items()):
+            other = next((i for i in range(k, n) if rows[i].get(k)), k)
+            rows[k], rows[other] = rows[other], rows[k]
+        pivot = -rows[k].pop(k, field.zero)
         rows[k] = {j: entry / pivot for j, entry in rows[k].items()} if pivot else {}
         for row in rows[k + 1 :]:
             if share := row.pop(k, None):
                 for j, entry in rows[k].items():
                     row[j] = row.get(j, field.zero) + share * entry
-    x = np.full(n + 1, field.one)
+    x = np.full((n, table.shape[1] - n), field.zero)
     for k in reversed(range(n)):
-        x[k] = sum((entry * x[j] for j, entry in rows[k].items()), field.zero)
-    return x[:n]
+        for j, entry in rows[k].items():
+            if j < n:
+                x[k] += entry * x[j]
+            else:
+                x[k, j - n] += entry
+    return x.reshape(b.shape)

@@ -43,6 +43,7 @@ class MarkovVerdict:
 
 
 def _add(total: Vector, vector: Vector, factor: Exact) -> None:
+    """total += factor · vector."""
     for s, weight in vector.items():
         total[s] = factor * weight + total.get(s, 0)
         if not total[s]:
@@ -50,7 +51,7 @@ def _add(total: Vector, vector: Vector, factor: Exact) -> None:
 
 
 def _extends(basis: dict[int, Vector], vector: Vector) -> bool:
-    """Add the vector to an echelon basis, unless the basis spans it already."""
+    """Add the vector to an echelon basis. False if the basis spans it already."""
     rest = dict(vector)
     while rest and (first := min(rest)) in basis:
         _add(rest, basis[first], -rest[first] / basis[first][first])

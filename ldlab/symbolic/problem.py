@@ -13,13 +13,20 @@ from ldlab._support.validation import (
     ModelError,
     TooBigError,
     as_distributions,
+    as_pair,
     check_shape,
     in_unit_interval,
     place,
 )
-from ldlab.core.agent import memory_axes, memory_entries, policy_axes, policy_entries
+from ldlab.core.agent import (
+    in_models_order,
+    memory_axes,
+    memory_entries,
+    policy_axes,
+    policy_entries,
+)
 from ldlab.core.model import POMDP, check_model
-from ldlab.symbolic.field import MAX_UNKNOWNS, Field, as_expression, dot, solve_chain
+from ldlab.symbolic.field import MAX_UNKNOWNS, Exact, Field, as_expression, dot, solve_chain
 
 
 def unit_parameter(name: str, value: Any) -> sympy.Expr:
@@ -28,6 +35,10 @@ def unit_parameter(name: str, value: Any) -> sympy.Expr:
     if expression.is_number:
         in_unit_interval(name, expression)
     return expression
+
+
+def two_lambdas(lams: Any) -> list[sympy.Expr]:
+    return [unit_parameter("lams", lam) for lam in as_pair("lams", lams, "(0, 1)")]
 
 
 def _distributions(name: str, table: np.ndarray, axes: Axes) -> np.ndarray:
@@ -48,7 +59,9 @@ def _distributions(name: str, table: np.ndarray, axes: Axes) -> np.ndarray:
     return table
 
 
-def _agent(model: POMDP, pi: Any, memory: Any) -> tuple[np.ndarray, np.ndarray]:
+def checked_memory(model: POMDP, memory: Any) -> tuple[np.ndarray, int | None]:
+    """`mu[o,m,a,n]` as expressions, and its size, which is None without a memory."""
+    memory = in_models_order("memory", memory, model)
     size = None
     mu = np.full((len(model.observations), 1, len(model.actions), 1), sympy.S.One)
     if isinstance(memory, Mapping):
@@ -61,9 +74,37 @@ def _agent(model: POMDP, pi: Any, memory: Any) -> tuple[np.ndarray, np.ndarray]:
         raise TooBigError(f"{unknowns} unknowns (the limit is {MAX_UNKNOWNS}) in {model!r}")
     if size is not None:
         mu = _distributions("memory", mu, memory_axes(model, size))
+    return mu, size
+
+
+def _checked_policy(model: POMDP, pi: Any, size: int | None) -> np.ndarray:
+    """`pi[o,m,a]` as expressions."""
+    pi = in_models_order("policy", pi, model)
     pi = policy_entries(model, pi, size) if isinstance(pi, Mapping) else np.array(pi, dtype=object)
     pi = _distributions("policy", pi, policy_axes(model, size if pi.ndim == 3 else None))
-    return (pi if pi.ndim == 3 else pi[:, None].repeat(size or 1, axis=1)), mu
+    return pi if pi.ndim == 3 else pi[:, None].repeat(size or 1, axis=1)
+
+
+def with_identity(table: np.ndarray, size: int) -> np.ndarray:
+    """table ⊗ I."""
+    product = np.full((len(table), size, table.shape[1], size), table.flat[0].field.zero)
+    for i in range(size):
+        product[:, i, :, i] = table
+    return product.reshape(len(table) * size, -1)
+
+
+def lambda_values(
+    lam: Exact, P: np.ndarray, r: np.ndarray, X: np.ndarray, N: np.ndarray, n: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """u = λ(r + Pu) + (1-λ)Xv and v = n + Nu, with the discount inside P and N.
+
+    u is the value of arriving in a state, and v that of an observation: MC's at λ = 1, and TD's at
+    λ = 0. W enters only v's rows, which are eliminated last, so formulas stay short for longest.
+    """
+    nothing = np.full((len(n), len(n)), lam.field.zero)
+    chain = np.block([[lam * P, (1 - lam) * X], [N, nothing]])
+    solution = solve_chain(chain, np.concatenate([lam * r, n]))
+    return solution[: len(r)], solution[len(r) :]
 
 
 class Problem:
@@ -77,7 +118,8 @@ class Problem:
     ) -> None:
         check_model(model)
         gamma = unit_parameter("gamma", model.gamma if gamma is None else gamma)
-        pi, mu = _agent(model, pi, memory)
+        mu, size = checked_memory(model, memory)
+        pi = _checked_policy(model, pi, size)
         entries = [gamma, *pi.flat, *mu.flat, *others]
         self.model = model
         self.field = field = Field(symbol for entry in entries for symbol in entry.free_symbols)
@@ -101,35 +143,46 @@ class Problem:
     def check_episodes_end(self, every_action: bool) -> None:
         check_episodes_end(self.model, self.pi.astype(bool), self.mu.astype(bool), every_action)
 
-    def _with_memory(self, table: np.ndarray) -> np.ndarray:
-        """table ⊗ I_M."""
-        product = np.full((len(table), self.M, table.shape[1], self.M), self.field.zero)
-        for m in range(self.M):
-            product[:, m, :, m] = table
-        return product.reshape(len(table) * self.M, -1)
+    def _step(self, weights: np.ndarray, G: np.ndarray | None) -> np.ndarray:
+        """Pr(s', m' | x, m), where `weights[x,m,o,s]` is the chance of o and s given (x, m).
 
-    def step_from(self, weights: np.ndarray) -> np.ndarray:
-        """Pr(s', m' | i, m), where `weights[i,m,o,s]` is the chance of o and s given (i, m)."""
-        moves = np.full((len(weights), self.M, len(self.T), self.M), self.field.zero)
+        With discounts `G[o,m,i,j]`, each chance becomes a block: itself times G[o,m].
+        """
+        G = np.full((*self.pi.shape[:2], 1, 1), self.field.one) if G is None else G
+        d = G.shape[2]
+        moves = np.full((len(weights), self.M, d, len(self.T), self.M, d), self.field.zero)
         successors = [np.argwhere(row) for row in self.T]
-        for i, m, o, s in np.argwhere(weights):
+        updates = G[:, :, None, :, None] * self.mu[:, :, :, None, :, None]
+        for x, m, o, s in np.argwhere(weights):
             for a, t in successors[s]:
-                chance = weights[i, m, o, s] * self.pi[o, m, a] * self.T[s, a, t]
-                moves[i, m, t] += chance * self.mu[o, m, a]
-        return moves.reshape(len(weights) * self.M, -1)
+                chance = weights[x, m, o, s] * self.pi[o, m, a] * self.T[s, a, t]
+                moves[x, m, :, t] += chance * updates[o, m, a]
+        return moves.reshape(len(weights) * self.M * d, -1)
 
-    @cached_property
-    def X(self) -> np.ndarray:
-        """Φ ⊗ I_M."""
-        return self._with_memory(self.Phi)
-
-    @cached_property
-    def P(self) -> np.ndarray:
+    def from_states(self, G: np.ndarray | None = None) -> np.ndarray:
+        """One step from each (s, m)."""
         S, O = self.Phi.shape
         weights = np.full((S, self.M, O, S), self.field.zero)
         for s in range(S):
             weights[s, :, :, s] = self.Phi[s]
-        return self.step_from(weights)
+        return self._step(weights, G)
+
+    def from_observations(self, G: np.ndarray | None = None) -> np.ndarray:
+        """One step from each (o, m), whose state is drawn by W."""
+        O, M, S = self.W.shape
+        weights = np.full((O, M, O, S), self.field.zero)
+        for o in range(O):
+            weights[o, :, o] = self.W[o]
+        return self._step(weights, G)
+
+    @cached_property
+    def X(self) -> np.ndarray:
+        """Φ ⊗ I_M."""
+        return with_identity(self.Phi, self.M)
+
+    @cached_property
+    def P(self) -> np.ndarray:
+        return self.from_states()
 
     @cached_property
     def r(self) -> np.ndarray:
@@ -138,7 +191,7 @@ class Problem:
 
     @cached_property
     def start(self) -> np.ndarray:
-        return self._with_memory(self.p0[:, None])[:, 0]
+        return with_identity(self.p0[:, None], self.M)[:, 0]
 
     @cached_property
     def occupancy(self) -> np.ndarray:
@@ -155,11 +208,7 @@ class Problem:
 
     @cached_property
     def N(self) -> np.ndarray:
-        O, M, S = self.W.shape
-        weights = np.full((O, M, O, S), self.field.zero)
-        for o in range(O):
-            weights[o, :, o] = self.W[o]
-        return self.step_from(weights)
+        return self.from_observations()
 
     def averaged(self, table: np.ndarray) -> np.ndarray:
         """Σ_s W[o,m,s] table[s,...]."""
@@ -167,17 +216,9 @@ class Problem:
         return dot(self.W.reshape(O * M, S), table.reshape(S, -1)).reshape(O, M, *table.shape[1:])
 
     def q(self, lam: sympy.Expr) -> np.ndarray:
-        """Q[o,m,a], from u = λ(r + γPu) + (1-λ)Xv and v = n + γNu solved together.
-
-        W enters only v's rows, which are eliminated last, so the formulas stay short for longest.
-        """
-        weight, gamma, (S, A) = self.field(lam), self.gamma, self.R.shape
-        rewards = self.averaged(self.R)
+        """Q[o,m,a]: one true step from a state drawn by W, and then the values u."""
+        gamma, (S, A), rewards = self.gamma, self.R.shape, self.averaged(self.R)
         n = (self.pi * rewards).sum(axis=2).ravel()
-        nothing = np.full((len(n), len(n)), self.field.zero)
-        chain = np.block(
-            [[weight * gamma * self.P, (1 - weight) * self.X], [gamma * self.N, nothing]]
-        )
-        u = solve_chain(chain, np.concatenate([weight * self.r, n]))[: S * self.M]
+        u, _ = lambda_values(self.field(lam), gamma * self.P, self.r, self.X, gamma * self.N, n)
         ahead = dot(self.T.reshape(S * A, S), u.reshape(S, self.M)).reshape(S, A, self.M)
         return rewards + gamma * (self.mu * self.averaged(ahead)).sum(axis=3)

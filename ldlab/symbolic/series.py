@@ -12,7 +12,7 @@ import sympy
 Monomial = tuple[int, int, tuple[str, ...]]  # the power of λ, the power of γ, the word
 Series = dict[Monomial, int]
 
-ORDER = 10
+ORDER = 10  # the highest degree compared: a higher one checks more, and is slower
 _ONE: Monomial = (0, 0, ())
 lam, gamma = sympy.symbols("lambda gamma")
 

@@ -9,19 +9,18 @@ import numpy as np
 import sympy
 
 from ldlab._support.table import Table
-from ldlab._support.validation import as_pair
 from ldlab.core.agent import as_policy, uniform_policy
 from ldlab.core.model import POMDP
 from ldlab.symbolic.field import Exact, as_matrix
 from ldlab.symbolic.markov import markov_test
-from ldlab.symbolic.problem import Problem, unit_parameter
+from ldlab.symbolic.problem import Problem, checked_memory, two_lambdas
 
 
 def nonzero_gaps(
     model: POMDP, pi: Any, lams: Any, gamma: Any, memory: Any
 ) -> list[tuple[Exact, Exact]]:
     """π(a|o) and Q^λ1 - Q^λ2, for each term of Λ² that is not identically zero."""
-    first, second = (unit_parameter("lams", lam) for lam in as_pair("lams", lams, "(0, 1)"))
+    first, second = two_lambdas(lams)
     problem = Problem(model, pi, gamma, memory, [first, second])
     if first == second:
         return []
@@ -29,8 +28,9 @@ def nonzero_gaps(
     return [(weight, gap) for weight, gap in terms if weight and gap]
 
 
-def _trial_policy(rng: np.random.Generator, shape: tuple[int, ...], grain: int) -> np.ndarray:
-    counts = rng.integers(1, grain, shape)
+def _trial_policy(rng: np.random.Generator, shape: tuple[int, ...], limit: int) -> np.ndarray:
+    """Random fractions, whose numerators are below `limit`."""
+    counts = rng.integers(1, limit, shape)
     return np.vectorize(sympy.Rational, otypes=[object])(counts, counts.sum(-1, keepdims=True))
 
 
@@ -64,10 +64,10 @@ def zero_for_all_policies(
     With symbols in `lams`, `gamma` or `memory`, "zero" means zero for all their values too.
     """
     uniform = uniform_policy(model)
-    size = None if memory is None else Problem(model, uniform, gamma, memory).M
+    _, size = checked_memory(model, memory)
     shape = as_policy(model, uniform, size).shape
     rng = np.random.default_rng(0)
-    # A rational function that is not zero has few roots, so the first trial is all but always last.
+    # A rational function that is not zero has few roots, so one trial is nearly always enough.
     for trial in itertools.count():
         pi = _trial_policy(rng, shape, 10 * 2**trial)
         if nonzero_gaps(model, pi, lams, gamma, memory):
@@ -100,6 +100,6 @@ def zero_set(
     if not gaps:
         return ZeroSet(sympy.S.Zero, ())
     terms = as_matrix(np.array(gaps, dtype=object))
-    shared = reduce(lambda one, other: one.gcd(other), (gap.numerator for _, gap in gaps))
+    shared = reduce(lambda one, other: one.gcd(other), (gap.polynomials()[0] for _, gap in gaps))
     factors = (gaps[0][1].field.expression(factor) for factor, _ in shared.factor()[1])
     return ZeroSet(sympy.Mul(*factors), tuple(map(tuple, terms.tolist())))

@@ -1,7 +1,7 @@
 """The core's values as exact rational functions of γ, λ, the policy and the memory.
 
 Results are SymPy matrices. With memory, a row is a pair: row o·M + m, or s·M + m.
-A formula holds wherever the symbols reach the same observations as they do in general.
+A formula may fail at special values of its symbols, at which fewer observations are reached.
 """
 
 from typing import Any, NamedTuple
@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
-from ldlab._support.validation import as_pair, check_choice
+from ldlab._support.validation import check_choice
 from ldlab.core.model import POMDP
 from ldlab.core.values import WEIGHTINGS
 from ldlab.symbolic.field import as_matrix, dot, square_root
-from ldlab.symbolic.problem import Problem, unit_parameter
+from ldlab.symbolic.problem import Problem, two_lambdas, unit_parameter
 
 
 def _rows(table: np.ndarray) -> sympy.Matrix:
@@ -61,7 +61,7 @@ def discrepancy(
 ) -> sympy.Expr:
     """Λ, the square root of a rational function; `discrepancy(...) ** 2` is that function."""
     check_choice("weighting", weighting, WEIGHTINGS)
-    first, second = (unit_parameter("lams", lam) for lam in as_pair("lams", lams, "(0, 1)"))
+    first, second = two_lambdas(lams)
     problem = Problem(model, pi, gamma, memory, [first, second])
     squares = (problem.pi * (problem.q(first) - problem.q(second)) ** 2).sum(axis=2).ravel()
     if weighting == "occupancy" and (visits := problem.occupancy.sum()):

@@ -6,6 +6,7 @@ from .lemmas import Aliasing as Aliasing
 from .lemmas import RewardHorizons as RewardHorizons
 from .maze import MazeEpisode as MazeEpisode
 from .maze import MazeHorizons as MazeHorizons
+from .maze import MazeRedraws as MazeRedraws
 from .maze import MazeValues as MazeValues
 from .memories import FaultyMemory as FaultyMemory
 from .memories import TigerLeak as TigerLeak

@@ -1,6 +1,5 @@
 """The widget of the lesson on experience: a memory is learnt from a log, step by step."""
 
-import ipywidgets
 import numpy as np
 from scipy.special import softmax
 
@@ -10,17 +9,17 @@ from ldlab.core.agent import as_memory, as_policy
 from ldlab.core.values import expected_return
 from ldlab.learning.descent import random_logits
 from ldlab.learning.experience.memories import MEMORY_STEPS, memory_descent
+from ldlab.learning.experience.td_control import greedy_policy
 from ldlab.plots import palette
 from ldlab.plots.chart import Chart
 from ldlab.plots.machine import memory_machine
 from ldlab.plots.scene import Scene, number
-from ldlab.studies.td_control import greedy_policy
 from ldlab.widgets import kernel
-from ldlab.widgets.panel import Panel, dropdown, row
+from ldlab.widgets.panel import Panel, dropdown, row, seed_box
 from ldlab.widgets.ticker import Ticker
 
 _SIZE = 2  # memory states
-_FRAME = 4  # Adam steps
+_FRAME = 4  # Adam steps between pictures: fewer look smoother, and take longer
 _WIDTH, _HEIGHT = 420, 260  # of a chart
 
 
@@ -35,8 +34,7 @@ class LogLab(Panel):
         self.up = dropdown("P(up) in the log", [0.5, 0.65, 0.9, 1.0], value=0.9)
         self.episodes = dropdown("episodes", [10, 30, 300], value=300)
         self.length = dropdown("corridor", [2, 5], value=5)
-        self.seed = ipywidgets.BoundedIntText(0, min=0, max=10**6, description="seed")
-        self.seed.style.description_width, self.seed.layout.width = "initial", "9em"
+        self.seed = seed_box()
         self.start = self.button("Start", self._start, button_style="primary")
         self.pause = self.button("Pause", self._pause)
         self.step = self.button("Step", self._step_once)
@@ -56,27 +54,31 @@ class LogLab(Panel):
 
     @property
     def policy(self) -> Table:
-        return as_policy(self._maze, self._greedy(self.memory.values), _SIZE)
+        return as_policy(self._maze, self._policy, _SIZE)
 
     def _greedy(self, mu: np.ndarray) -> np.ndarray:
         return greedy_policy(self._episodes, mu, np.random.default_rng(self.seed.value))
 
-    def _return_with(self, mu: np.ndarray) -> float:
-        return float(expected_return(self._maze, self._greedy(mu), mu))
+    def _improve_policy(self) -> None:
+        mu = self.memory.values
+        self._policy = self._greedy(mu)
+        self._returns.append(float(expected_return(self._maze, self._policy, mu)))
 
     def _prepare(self) -> None:
         self._maze = envs.tmaze(self.length.value)
         O, A = len(self._maze.observations), len(self._maze.actions)
         up, seed = self.up.value, self.seed.value
-        self._walk = {"*": "right", "junction": {"up": up, "down": 1 - up}}
+        walk = {"*": "right", "junction": {"up": up, "down": 1 - up}}
         self._episodes = sampling.rollouts(
-            self._maze, self._walk, episodes=self.episodes.value, seed=seed
+            self._maze, walk, episodes=self.episodes.value, seed=seed
         )
         rng = np.random.default_rng([seed, 1])
         logits = random_logits(rng, O, _SIZE, A, _SIZE)
         self._descent = memory_descent(self._episodes, logits, rng, general=False)
-        self._memoryless = self._return_with(np.ones((O, 1, A, 1)))
-        self._returns = [self._return_with(self.memory.values)]
+        none = np.ones((O, 1, A, 1))
+        self._memoryless = float(expected_return(self._maze, self._greedy(none), none))
+        self._returns: list[float] = []
+        self._improve_policy()
         self._pause()
 
     @property
@@ -102,7 +104,7 @@ class LogLab(Panel):
     def _advance(self) -> None:
         if not self._done:  # a click may arrive before its button is disabled
             self._descent.run(_FRAME)
-            self._returns.append(self._return_with(self.memory.values))
+            self._improve_policy()
 
     def _step_once(self) -> None:
         self._advance()
@@ -141,19 +143,19 @@ class LogLab(Panel):
         title = f"True return of TD's policy: {number(self._returns[-1])}"
         limits = -0.1, 1.2 * best
         chart = Chart(_WIDTH, _HEIGHT, title, (0, MEMORY_STEPS), limits, f"step {steps}")
-        chart.level(best, "the most that is possible", palette.GREY)
-        chart.level(self._memoryless, "no memory", palette.GREY)
+        chart.level(best, "the most that is possible")
+        chart.level(self._memoryless, "no memory")
         chart.curve(_FRAME * np.arange(len(self._returns)), self._returns, palette.GREEN)
         chart.dots([steps], self._returns[-1:], palette.GREEN)
         return chart
 
     def scene(self) -> Scene:
-        diagram = memory_machine(self._maze, self.memory, self._walk)
+        diagram = memory_machine(self._maze, self.memory, self._policy)
         left, top = _WIDTH - diagram.width / 2, _HEIGHT + 35
         scene = Scene(2 * _WIDTH, top + diagram.height, "Learning from a log")
         scene.place(self._gap_chart(), 0, 0)
         scene.place(self._return_chart(), _WIDTH, 0)
-        scene.text(_WIDTH, top - 12, "The memory", 17, bold=True)
+        scene.text(_WIDTH, top - 12, "The memory, with TD's policy for it", 17, bold=True)
         scene.place(diagram, left, top)
         scene.panels = [(x, 0, _WIDTH, _HEIGHT) for x in (0, _WIDTH)]
         scene.panels.append((left, _HEIGHT, diagram.width, scene.height - _HEIGHT))

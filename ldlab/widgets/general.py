@@ -1,4 +1,4 @@
-"""The poster's widget."""
+"""The widget of the general value discrepancy (GVD)."""
 
 from functools import cache
 from typing import Any
@@ -15,15 +15,15 @@ from ldlab.core.general_values import mc_and_td
 from ldlab.core.model import POMDP
 from ldlab.envs import examples
 from ldlab.modelling.observed_rewards import observe_rewards
-from ldlab.plots.heat import CENTRES, heat_square
-from ldlab.plots.pairs import paired_values
+from ldlab.plots.chart import pin
+from ldlab.plots.gaps import paired_values
 from ldlab.plots.scene import Scene
-from ldlab.plots.zeros import mark
+from ldlab.plots.zeros import CENTRES, heat_square
 from ldlab.symbolic.markov import markov_test
 from ldlab.widgets.panel import Panel, as_model, dropdown, row, slider
 
 _MAX_STATES = 150  # beyond this, the square of discounts takes too long to draw live
-_ROWS = 14
+_ROWS = 14  # the observations that fit in the chart of values
 _USUAL_DISCOUNT = 0.9
 
 
@@ -38,10 +38,8 @@ class _Case:
                 f"with its rewards observed, the model has {len(model.states)} states; "
                 f"this widget takes {_MAX_STATES}, and ldlab.gvd many more"
             )
-        self._tables, (self._pi, self._mu, _) = (
-            equations.tables(model),
-            checked_agent(model, pi, None),
-        )
+        self._tables = equations.tables(model)
+        self._pi, self._mu, _ = checked_agent(model, pi, None)
         self._W = equations.chain(self._tables, self._pi, self._mu).W
         self._error = relative_error(model)
         self.reward, self.labels = observed.reward.values, model.observations
@@ -53,7 +51,7 @@ class _Case:
             self.verdict = "This model is too big for the exact test."
 
     def values(self, f: np.ndarray, g: np.ndarray) -> tuple[Any, Any]:
-        """V_MC and V_TD. Rounding shows as no gap."""
+        """V_MC and V_TD. A gap that is only rounding error is closed."""
         question = f[:, None, None], g[:, None]
         mc, td = map(np.ravel, mc_and_td(self._tables, self._pi, self._mu, self._W, *question))
         rounding = self._error * abs(f).max()
@@ -85,10 +83,9 @@ class GeneralGaps(Panel):
             varied = 0, min(1, len(model.observations) - 1)
             self._cases = {"yours": _Case(model, random_policy(model), varied)} | self._cases
         self._size = max(len(case.labels) for case in self._cases.values())
-        self._rng = np.random.default_rng(0)
-        self._f, self._g = self._rng.normal(size=self._size), np.full(self._size, _USUAL_DISCOUNT)
-        self._square: tuple[Any, Any] = None, None
-        self._tallies = {name: [0, 0] for name in self._cases}
+        self._g = np.full(self._size, _USUAL_DISCOUNT)
+        self._square: tuple[Any, Any] = None, None  # what the heat map is for, and the map
+        self._restart_draws()
         self.model = dropdown("model", list(self._cases))
         self.f = dropdown("f", ["reward", "random"])
         self.x, self.y = (slider(name, _USUAL_DISCOUNT, 0.01, 0.99) for name in "xy")
@@ -96,6 +93,11 @@ class GeneralGaps(Panel):
         self.reset = self.button("Reset", self._reset)
         rows = [row(self.model, self.f, self.draw, self.reset), row(self.x, self.y)]
         super().__init__("The GVD", rows, [self.model, self.f, self.x, self.y])
+
+    def _restart_draws(self) -> None:
+        self._rng = np.random.default_rng(0)
+        self._f = self._rng.normal(size=self._size)
+        self._tallies = dict.fromkeys(self._cases, (0, 0))  # draws that opened a gap, and all draws
 
     def _set(self, f: str, g: np.ndarray) -> None:
         self._g = g
@@ -106,15 +108,15 @@ class GeneralGaps(Panel):
     def _draw(self) -> None:
         self._f = self._rng.normal(size=self._size)
         # The sliders move in hundredths. Draws from a continuum never tie, so neither do these.
-        self._set(
-            "random", self._rng.choice(np.arange(5, 96), self._size, replace=self._size > 91) / 100
-        )
-        tally = self._tallies[self.model.value]
-        tally[:] = tally[0] + (self.gvd > 0), tally[1] + 1
+        hundredths = self._rng.choice(np.arange(5, 96), self._size, replace=self._size > 91)
+        self._set("random", hundredths / 100)
+        found, draws = self._tallies[self.model.value]
+        self._tallies[self.model.value] = found + int(self.gvd > 0), draws + 1
         self.redraw()
 
     def _reset(self) -> None:
         self._set("reward", np.full(self._size, _USUAL_DISCOUNT))
+        self._tallies[self.model.value] = 0, 0
         self.redraw()
 
     def _question(self, x: float, y: float) -> tuple[np.ndarray, np.ndarray]:
@@ -150,13 +152,10 @@ class GeneralGaps(Panel):
 
         scene = Scene(920, 430, f"{self.model.value}: {reading}")
         scene.place(square, 0, 0)
-        mark(scene, *square.at(x, y))
+        pin(scene, *square.at(x, y))
         rows = np.sort(np.argsort(-abs(mc - td), kind="stable")[:_ROWS])  # the widest gaps
-        scene.place(
-            paired_values([case.labels[o] for o in rows], mc[rows], td[rows], f"Here {reading}"),
-            460,
-            0,
-        )
+        labels = [case.labels[o] for o in rows]
+        scene.place(paired_values(labels, mc[rows], td[rows], f"Here {reading}"), 460, 0)
         scene.text(230, 417, case.verdict, 15, bold=True)
         scene.text(690, 417, self._tally(), 15, bold=True)
         scene.columns(460)

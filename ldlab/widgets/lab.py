@@ -1,9 +1,11 @@
 """The memory lab (Section 4): watch a memory being learnt, or write one by hand."""
 
 import warnings
+from html import escape
 from typing import Any
 
 import ipywidgets
+import numpy as np
 
 from ldlab import envs
 from ldlab._support.table import Table
@@ -17,12 +19,17 @@ from ldlab.learning.search import as_start
 from ldlab.plots.lab import Estimates, estimates, lab_scene
 from ldlab.plots.scene import Scene
 from ldlab.widgets import kernel
+from ldlab.widgets.keeping import as_code
 from ldlab.widgets.memory_editor import MemoryEditor
-from ldlab.widgets.panel import Panel, as_model, dropdown, row
+from ldlab.widgets.panel import Panel, as_model, dropdown, row, seed_box
 from ldlab.widgets.ticker import Ticker
 
 _WALK = {"*": "right", "junction": {"up": 2 / 3, "down": 1 / 3}}
 _BUILT_IN = ("tiger", "paint", "cheese", "network", "shuttle", "4x3", "parity")
+_YOURS = "yours: "
+_CODE_BOX = """<div class="ldlab-code tex2jax_ignore mathjax_ignore">
+Click the code to select it. Copy it into a new cell, run that, and save the notebook.
+<pre>%s</pre></div>"""
 _METHODS = {
     "gradient of Λ": "equation7",
     "Algorithm 2's gradient": "algorithm2",
@@ -31,17 +38,20 @@ _METHODS = {
 }
 
 
-def setups(model: POMDP | str, pi: Any) -> tuple[dict[str, tuple[POMDP, Any]], str]:
-    """The menu of (model, fixed policy), and the entry to begin with. None picks the largest Λ."""
-    menu: dict[str, tuple[POMDP, Any]] = {
-        "tmaze": (envs.tmaze(), _WALK),
-        "tmaze, best random policy": (envs.tmaze(), None),
-    }
-    menu |= {name: (envs.load(name), None) for name in _BUILT_IN}
+def built_in_setups() -> dict[str, tuple[POMDP, Any]]:
+    """The menu of (model, fixed policy). None stands for the random policy with the largest Λ."""
+    maze = envs.tmaze()
+    mazes = {"tmaze": (maze, _WALK), "tmaze, best random policy": (maze, None)}
+    return mazes | {name: (envs.load(name), None) for name in _BUILT_IN}
+
+
+def _setups(model: POMDP | str, pi: Any) -> tuple[dict[str, tuple[POMDP, Any]], str]:
+    """The menu with the caller's model in it, and the entry to begin with."""
+    menu = built_in_setups()
     if isinstance(model, str) and model in menu and pi is None:
         return menu, model
     model = as_model(model)
-    return {f"yours: {model.name}": (model, pi)} | menu, f"yours: {model.name}"
+    return {_YOURS + model.name: (model, pi)} | menu, _YOURS + model.name
 
 
 class MemoryLab(Panel):
@@ -49,7 +59,9 @@ class MemoryLab(Panel):
 
     `method` is "equation7", "algorithm2", "hill-climbing" or "gvd". `objective`, `size` and `init`
     are as for `ldlab.learn_memory`, and join the menus. `.memory` and `.policy` are what it has
-    learnt so far. From code, `.start.click()` returns once the run has finished.
+    learnt so far, and it measures Λ under `.probe_policy`. They last only as long as the kernel:
+    the button *Keep as code* writes out the memory on show, to paste into a cell.
+    From code, `.start.click()` returns once the run has finished.
     """
 
     def __init__(
@@ -68,21 +80,22 @@ class MemoryLab(Panel):
         own_method = {"gradient of your objective": method} if callable(method) else {}
         if not own_method:
             check_choice("method", method, _METHODS.values())
-        self._setups, first = setups(model, pi)
+        self._setups, first = _setups(model, pi)
         self._own_model = self._setups[first][0]
         self._own_start = as_start(self._own_model, size=size, init=init)
         own_size = [] if size is None and init is None else [(f"{self._own_start.size} states", 0)]
         self.model = dropdown("model", list(self._setups), value=first)
         self.method = dropdown("method", list((own_method | _METHODS).items()), value=method)
         self.bits = dropdown("bits", [*own_size, *((str(bits), bits) for bits in (1, 2, 3))])
-        self.seed = ipywidgets.BoundedIntText(0, min=0, max=10**6, description="seed")
-        self.seed.style.description_width, self.seed.layout.width = "initial", "9em"
+        self.seed = seed_box()
         self.rate = dropdown("learning rate", [0.003, 0.01, 0.05, 0.3, 1.0, 5.0], value=0.05)
         self.start = self.button("Start", self._start, button_style="primary")
         self.pause = self.button("Pause", self._pause)
         self.step = self.button("Step", self._step_once)
         self.reset = self.button("Reset", self._reset)
         self.show = dropdown("show", [("the optimiser's memory", False), ("your memory", True)])
+        self.keep = self.button("Keep as code", self._show_code)
+        self.code = ipywidgets.HTML(layout={"display": "none"})
         self.editor = MemoryEditor(self, lambda: self._run.memory, self._score_yours)
         if (earlier := kernel.predecessor(self, None)) is not None:
             self.editor.written = dict(earlier.editor.written)
@@ -92,8 +105,8 @@ class MemoryLab(Panel):
         self._prepare()
 
         settings = self.model, self.method, self.bits, self.seed, self.rate
-        buttons = self.start, self.pause, self.step, self.reset, self.show
-        rows = [row(*settings), row(*buttons), self._ticker]
+        buttons = self.start, self.pause, self.step, self.reset, self.show, self.keep
+        rows = [row(*settings), row(*buttons), self.code, self._ticker]
         super().__init__("The memory lab", rows, [self.show], below=[self.editor])
         for control in settings:
             self.on_change(control, self._reset)
@@ -113,6 +126,29 @@ class MemoryLab(Panel):
         if run.with_memory and run.done:
             return as_policy(run.model, run.with_memory.policy, run.size)
         return improve_policy(run.model, self.memory, seed=run.seed)
+
+    @property
+    def probe_policy(self) -> Table:
+        """The policy that is held fixed, and under which every Λ on show is measured."""
+        return self._run.learnt.probe_policy
+
+    def _memory_on_show(self) -> np.ndarray:
+        return self.editor.memory if self.show.value else self._run.memory
+
+    def _hide_code(self) -> None:
+        self.code.value, self.code.layout.display = "", "none"
+
+    def _show_code(self) -> None:
+        self._pause()
+        self._kept = self._memory_on_show()
+        name = None if self.model.value.startswith(_YOURS) else self.model.value.split(",")[0]
+        code = as_code(self._run.model, name, self.probe_policy.values, self._kept)
+        self.code.value, self.code.layout.display = _CODE_BOX % escape(code), None
+
+    def redraw(self) -> None:
+        if self.code.value and not np.array_equal(self._kept, self._memory_on_show()):
+            self._hide_code()
+        super().redraw()
 
     def _returns(self) -> dict[str, float]:
         run, returns = self._run, {}
@@ -135,6 +171,7 @@ class MemoryLab(Panel):
             start = as_start(model, size=size, init=init if model is self._own_model else None)
         self._run = LiveRun(model, pi, start, self.seed.value, self.rate.value, self.method.value)
         self._yours = self._your_policy = None
+        self._hide_code()
         if self.editor.fit(model, self._run.size):
             self._measure_yours()
         self.rate.disabled = self.method.value == HILL_CLIMBING

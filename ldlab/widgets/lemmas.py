@@ -11,10 +11,9 @@ from ldlab.core.model import POMDP
 from ldlab.core.values import discrepancy, q_lambda
 from ldlab.envs import examples
 from ldlab.plots import palette
-from ldlab.plots.chart import Chart, colour_bar
-from ldlab.plots.pairs import paired_horizons
-from ldlab.plots.scene import Scene, number
-from ldlab.plots.zeros import mark
+from ldlab.plots.chart import Chart, colour_bar, pin
+from ldlab.plots.gaps import paired_horizons
+from ldlab.plots.scene import Scene, gap_number, number
 from ldlab.widgets.panel import Panel, as_model, dropdown, row, slider
 
 
@@ -39,7 +38,7 @@ class Aliasing(Panel):
             self._curves[self.up.value] = [self._discrepancy(amount) for amount in amounts]
         model, value = examples.blurred(self._maze, aliasing), self._discrepancy(aliasing)
         title = "Φ: a block MDP" if block_mdp_test(model) else "Φ: not a block MDP"
-        scene = Scene(900, 380, f"{title}, Λ = {number(value, 3)}")
+        scene = Scene(900, 380, f"{title}, Λ = {gap_number(value)}")
         scene.text(290, 15, title, 17, bold=True)
         for (s, o), chance in np.ndenumerate(model.Phi):
             fill = palette.shade(chance, 0, 1) if chance else palette.PAPER
@@ -48,9 +47,9 @@ class Aliasing(Panel):
             scene.text(138, 50 + 32 * s, state, 15, anchor="end")
         scene.place(colour_bar("0", "1", 200), 190, 334)
         scene.text(270, 365, "the chance of being told each state (white: never)", 15)
-        chart = Chart(420, 380, f"Λ = {number(value, 3)}", (0, 1), (0, 4), "aliasing", "Λ")
+        chart = Chart(420, 380, f"Λ = {gap_number(value)}", (0, 1), (0, 4), "aliasing", "Λ")
         chart.curve(amounts, self._curves[self.up.value], palette.BLUE)
-        mark(chart, *chart.at(aliasing, value))
+        pin(chart, *chart.at(aliasing, value))
         scene.place(chart, 480, 0)
         scene.panels = [(0, 0, 500, 380), (480, 0, 420, 380)]
         return scene
@@ -65,7 +64,10 @@ class RewardHorizons(Panel):
     _HORIZONS = 8
 
     def __init__(self, model: POMDP | str | None = None) -> None:
-        own = {} if model is None else {"yours": (as_model(model), as_model(model).actions[0])}
+        own = {}
+        if model is not None:
+            model = as_model(model)
+            own["yours"] = model, model.actions[0]
         # Each model, and the action that leads to its junction.
         self._cases = own | {
             "T-Maze": (envs.tmaze(3), "right"),
@@ -94,13 +96,13 @@ class RewardHorizons(Panel):
         mc, td = (q_lambda(model, pi, lam)[start, action] for lam in (1, 0))
         scene = Scene(860, 360, f"{name}: MC {number(mc, 3)}, TD {number(td, 3)}")
         scene.place(paired_horizons(actual, believed, f"After {start}, {action}"), 0, 0)
-        lines = {
-            "Summed with weights γⁿ:": False,
-            f"true (MC) = {number(mc, 3)}": False,
-            f"Markov (TD) = {number(td, 3)}": False,
-            f"gap = {number(mc - td, 3)}": True,
-        }
-        for i, (line, bold) in enumerate(lines.items()):
-            scene.text(590, 110 + 34 * i, line, 18, anchor="start", bold=bold)
+        lines = [
+            "Summed with weights γⁿ:",
+            f"true (MC) = {number(mc, 3)}",
+            f"Markov (TD) = {number(td, 3)}",
+            f"gap = {number(mc - td, 3)}",
+        ]
+        for i, line in enumerate(lines):
+            scene.text(590, 110 + 34 * i, line, 18, anchor="start", bold=line == lines[-1])
         scene.panels = [(0, 0, 560, 360), (570, 85, 290, 150)]
         return scene

@@ -11,7 +11,7 @@ from ldlab.memory import algorithm3_product
 from ldlab.plots import palette
 from ldlab.plots.chart import Chart, legend, span
 from ldlab.plots.machine import memory_machine
-from ldlab.plots.scene import Scene, number
+from ldlab.plots.scene import Scene, gap_number, number
 from ldlab.widgets.panel import Panel, dropdown, row, slider
 
 _TWICE_RUNNING = {"*": "listen", ("hear-left", 1): "open-right", ("hear-right", 2): "open-left"}
@@ -51,7 +51,7 @@ class FaultyMemory(Panel):
         scene = Scene(900, diagram.height, "A faulty memory, its Λ and what it earns")
         scene.place(diagram, 0, 0)
         lines = [
-            (f"Λ = {number(gap, 3)}", "turning up 2/3 of the time, blindly"),
+            (f"Λ = {gap_number(gap)}", "turning up 2/3 of the time, blindly"),
             (f"return = {number(earned, 3)}", "turning up on 0, and down on 1"),
         ]
         for i, (figure, policy) in enumerate(lines):
@@ -84,19 +84,19 @@ class TigerLeak(Panel):
         curves, accuracy = self._curves[self.agent.value], self.accuracy.value
         returns = _tiger_returns(accuracy, _TIGER_AGENTS[self.agent.value])
         limits = (_ACCURACIES[0], 1), span(*self._curves.values())
-        chart = Chart(620, 340, "One agent, two products", *limits, "accuracy", "return")
+        chart = Chart(560, 340, "One agent, two products", *limits, "accuracy", "return")
         styles = [("Appendix E.1", palette.BLUE, False), ("Algorithm 3", palette.RED, True)]
         for curve, earned, (_, colour, dashed) in zip(curves, returns, styles, strict=True):
             chart.curve(_ACCURACIES, curve, colour, dashed)
             chart.dots([accuracy], [earned], colour, 7)
-        scene = Scene(880, 340, chart.title)
+        scene = Scene(820, 340, chart.title)
         scene.place(chart, 0, 0)
         entries = [
             (f"{name}: {number(earned, 3)}", colour, dashed)
             for (name, colour, dashed), earned in zip(styles, returns, strict=True)
         ]
-        legend(scene, 625, 60, entries)
+        legend(scene, 565, 60, entries)
         leak = f"leak = {number(returns[1] - returns[0], 3)}"
-        scene.text(625, 130, leak, 22, anchor="start", bold=True)
-        scene.panels = [(0, 0, 620, 340), (620, 40, 260, 110)]
+        scene.text(565, 130, leak, 22, anchor="start", bold=True)
+        scene.panels = [(0, 0, 560, 340), (560, 40, 260, 110)]
         return scene

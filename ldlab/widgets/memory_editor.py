@@ -33,7 +33,7 @@ class MemoryEditor(ipywidgets.Accordion):
             dropdown(label, []) for label in ("On seeing", "in memory", "and doing", "go to memory")
         )
         self.apply = panel.button("Apply", self._apply_rule, button_style="primary")
-        self.copy = panel.button("Copy the optimiser's", lambda: self._become(learnt().copy()))
+        self.copy = panel.button("Copy the optimiser's", lambda: self._write(learnt().copy()))
         self.clear = panel.button("Clear", self._clear)
         rule = self.observation, self.state, self.action, self.target
         super().__init__([row(*rule, self.apply, self.copy, self.clear)], selected_index=None)
@@ -49,7 +49,7 @@ class MemoryEditor(ipywidgets.Accordion):
         """
         labels = model.observations, model.actions
         if (labels, size) != (self._labels, self.memory.shape[1]):
-            self._offer(model, size)
+            self._fill_menus(model, size)
         self._labels, self.memory = labels, _holding(labels, size)
         for states in range(size, 0, -1):
             if (labels, states) in self.written:
@@ -57,7 +57,7 @@ class MemoryEditor(ipywidgets.Accordion):
                 return True
         return False
 
-    def _offer(self, model: POMDP, size: int) -> None:
+    def _fill_menus(self, model: POMDP, size: int) -> None:
         states = [str(m) for m in range(size)]
         choices = {
             self.observation: (model.observations, "anything", 0),
@@ -70,15 +70,15 @@ class MemoryEditor(ipywidgets.Accordion):
         self.target.options, self.target.value = range(size), size - 1
 
     def _clear(self) -> None:
-        self._become(_holding(self._labels, self.memory.shape[1]))
+        self._write(_holding(self._labels, self.memory.shape[1]))
 
     def _apply_rule(self) -> None:
         chosen = (self.observation.value, self.state.value, self.action.value)
         memory = self.memory.copy()
         where = tuple(slice(None) if index == _ANY else index for index in chosen)
         memory[where] = np.eye(memory.shape[1])[self.target.value]
-        self._become(memory)
+        self._write(memory)
 
-    def _become(self, memory: np.ndarray) -> None:
+    def _write(self, memory: np.ndarray) -> None:
         self.memory = self.written[self._labels, memory.shape[1]] = memory
         self._edited()

@@ -15,9 +15,9 @@ from ldlab.modelling.pomdp_file.reader import parse_pomdp
 from ldlab.plots.card import model_card
 from ldlab.plots.gaps import MOST_ROWS, gap_chart, mark
 from ldlab.plots.graph import model_graph
-from ldlab.plots.scene import Scene, number, shorten
+from ldlab.plots.scene import Scene, gap_number, shorten
 from ldlab.widgets import kernel
-from ldlab.widgets.panel import Panel, as_model, dropdown, row, slider
+from ldlab.widgets.panel import Panel, as_model, checkbox, dropdown, row, slider
 
 _MOST_ENTRIES = 2_000_000  # of T; beyond that a slider would lag by seconds
 
@@ -51,9 +51,7 @@ class ModelUpload(Panel):
         self.file = ipywidgets.FileUpload(
             description="Upload a .POMDP file", layout={"width": "auto"}
         )
-        self.first_observation = ipywidgets.Checkbox(
-            True, description="the agent sees the start", indent=False, layout={"width": "auto"}
-        )
+        self.first_observation = checkbox("the agent sees the start", True)
         self.gamma = ipywidgets.Text(
             description="γ",
             placeholder="the file's",
@@ -115,12 +113,17 @@ class ModelUpload(Panel):
         self.redraw()
 
     def scene(self) -> Scene:
+        action = None if self.action.value < 0 else self.action.value
         try:
-            return model_graph(
-                self.model, action=None if self.action.value < 0 else self.action.value
-            )
+            return model_graph(self.model, action=action)
         except ModelError as error:
             return _notice(str(error))
+
+
+def _step_that_holds(value: float) -> float:
+    """A slider's step, fine enough that the page shows `value` as it is."""
+    decimals = next((n for n in range(2, 12) if round(value, n) == value), 12)
+    return 10.0**-decimals
 
 
 class ModelValues(Panel):
@@ -132,29 +135,31 @@ class ModelValues(Panel):
             raise ModelError(f"{first!r} is too large for a slider; call ldlab.q_lambda instead")
         others = [(name, envs.load(name)) for name in envs.names() if name != model]
         self.choice = dropdown("model", [(shorten(first.name, 30), first), *others])
-        self.lam, self.gamma = slider("λ", 0), slider("γ", first.gamma)
+        # One step serves every model. If it changed, the page would round one γ to another's step.
+        step = min(_step_that_holds(offered.gamma) for _, offered in self.choice.options)
+        self.lam, self.gamma = slider("λ", 0), slider("γ", first.gamma, step=step)
         self.gamma.readout_format = ".3f"
         self.observation, self.action = dropdown("on seeing", []), dropdown("take", [])
         self.chance = slider("with chance", 0)
         self.uniform = self.button("Uniform policy", lambda: self._use(uniform_policy(self.model)))
         self.random = self.button("Random policy", self._draw_policy)
-        self._seed = -1
-        self._adopt()
+        self._seed = 0  # of the next random policy
+        self._fit_controls()
         rows = [
             row(self.choice, self.lam, self.gamma),
             row(self.observation, self.action, self.chance, self.uniform, self.random),
         ]
         super().__init__("MC and TD on any model", rows, [self.lam, self.gamma])
         self.on_change(self.choice, self._switch)
-        self.on_change(self.observation, self._follow)
-        self.on_change(self.action, self._follow)
+        self.on_change(self.observation, self._show_chance)
+        self.on_change(self.action, self._show_chance)
         self.on_change(self.chance, self._edit)
 
     @property
     def model(self) -> POMDP:
         return self.choice.value
 
-    def _adopt(self) -> None:
+    def _fit_controls(self) -> None:
         self.pi = np.array(uniform_policy(self.model))
         ended = self.model.terminal_observations
         every = _numbered(self.model.observations)
@@ -167,21 +172,21 @@ class ModelValues(Panel):
             self.chance.disabled = len(self.model.actions) == 1
 
     def _switch(self) -> None:
-        self._adopt()
+        self._fit_controls()
         self.redraw()
 
-    def _follow(self) -> None:
+    def _show_chance(self) -> None:
         with self.quietly():
             self.chance.value = self.pi[self.observation.value, self.action.value]
         self.redraw()
 
     def _use(self, pi: object) -> None:
         self.pi = np.array(pi)
-        self._follow()
+        self._show_chance()
 
     def _draw_policy(self) -> None:
-        self._seed += 1
         self._use(random_policy(self.model, self._seed))
+        self._seed += 1
 
     def _edit(self) -> None:
         """The other actions share what is left, in the proportions that they had."""
@@ -219,7 +224,7 @@ class ModelValues(Panel):
         else:
             scene.text(690, height / 2, "This policy never meets that observation.")
         gap, y = discrepancy(model, pi, (1, self.lam.value)), height + 22
-        scene.text(20, y, f"Λ = {number(gap, 3)}", 22, anchor="start", bold=True)
+        scene.text(20, y, f"Λ = {gap_number(gap)}", 22, anchor="start", bold=True)
         for x, label in ((400, "MC (λ = 1)"), (560, f"TD (λ = {self.lam.value:.2f})")):
             mark(scene, x, y, is_mc=x == 400)
             scene.text(x + 18, y, label, anchor="start")

@@ -17,23 +17,34 @@ from ldlab.plots.scene import Scene
 from ldlab.widgets import kernel
 
 _FIT = {"description_width": "initial"}
-_VIEW = "application/vnd.jupyter.widget-view+json"
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _STYLE = f"<style>{files(__package__).joinpath('panel.css').read_text('utf-8')}</style>"
 
 # A widget dies with its kernel, and JupyterLab then prints "model not found". This output follows
-# each widget unseen, and takes its place once the widget before it is not alive.
-_UNDERSTUDY = """<style>
+# each widget unseen, and takes its place once the widget before it is not alive. In an untrusted
+# notebook JupyterLab shows the widget's own still and strips this <style>, so only the note shows.
+_SAVED_PICTURE = """<style>
 .jp-OutputArea-child:has(.ldlab-panel) + .jp-OutputArea-child:has(.ldlab-saved),
 .jp-OutputArea-child:not(:has(.ldlab-panel)):has(+ .jp-OutputArea-child .ldlab-saved) {
   display: none }
-.jp-OutputArea-child .ldlab-saved { display: block }
-</style><div class="ldlab-saved" hidden>%s
+.jp-OutputArea-child .ldlab-saved, .ldlab-saved > div { display: block !important }
+</style><div class="ldlab-saved" hidden><div style="display:none">%s</div>
 <p>This is a saved picture. Run the cells down to this one, and its controls come back.</p></div>"""
+
+
+class _Slider(ipywidgets.FloatSlider):
+    """It keeps a value such as 1/3, which the page rounds to the slider's step and sends back."""
+
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        # A little over half a step, since 0.13 - 0.125 is above 0.005 in floating point.
+        if abs(sync_data.get("value", self.value) - self.value) <= 0.501 * self.step:
+            sync_data = {name: sent for name, sent in sync_data.items() if name != "value"}
+        super().set_state(sync_data)
 
 
 def slider(label: str, value: float, low: float = 0, high: float = 1, step: float = 0.01) -> Any:
     """Whole numbers if `step` is an int."""
-    kind = ipywidgets.IntSlider if isinstance(step, int) else ipywidgets.FloatSlider
+    kind = ipywidgets.IntSlider if isinstance(step, int) else _Slider
     return kind(value, min=low, max=high, step=step, description=label, style=_FIT)
 
 
@@ -42,6 +53,15 @@ def dropdown(label: str, options: Any, **settings: Any) -> Any:
     return ipywidgets.Dropdown(
         options=options, description=label, style=_FIT, layout=layout, **settings
     )
+
+
+def checkbox(label: str, value: bool) -> Any:
+    return ipywidgets.Checkbox(value, description=label, indent=False, layout={"width": "auto"})
+
+
+def seed_box() -> Any:
+    layout = {"width": "9em"}
+    return ipywidgets.BoundedIntText(0, max=10**6, description="seed", style=_FIT, layout=layout)
 
 
 def row(*controls: Any) -> Any:
@@ -89,7 +109,7 @@ class Panel(ipywidgets.VBox):
 
     def say(self, text: str) -> None:
         """Show a line of text above the picture; "" removes it."""
-        self.message.value = text and f'<b role="status">{escape(text)}</b>'
+        self.message.value = f'<b role="status">{escape(text)}</b>' if text else ""
         self.message.layout.display = None if text else "none"
 
     @contextmanager
@@ -134,7 +154,7 @@ class Panel(ipywidgets.VBox):
         """The live widget, and a still for a front end that cannot show it."""
         png, size = self.scene()._repr_png_()
         bundle = {
-            _VIEW: {"version_major": 2, "version_minor": 0, "model_id": self.model_id},
+            WIDGET_VIEW: {"version_major": 2, "version_minor": 0, "model_id": self.model_id},
             "image/png": base64.b64encode(png).decode(),
             "text/plain": f"<widget: {self.title}>",
         }
@@ -145,4 +165,4 @@ class Panel(ipywidgets.VBox):
         bundle, metadata = self._repr_mimebundle_()
         display(bundle, metadata=metadata, raw=True)
         if kernel.cell_id():
-            display({"text/html": _UNDERSTUDY % self.picture.value}, raw=True)
+            display({"text/html": _SAVED_PICTURE % self.scene().image_tag()}, raw=True)

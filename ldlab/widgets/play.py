@@ -3,7 +3,6 @@
 from statistics import fmean
 from typing import Any, NamedTuple
 
-import ipywidgets
 import numpy as np
 
 from ldlab import envs
@@ -11,7 +10,7 @@ from ldlab._support.validation import as_count
 from ldlab.core.model import POMDP
 from ldlab.plots import palette, worlds
 from ldlab.plots.scene import Scene, number, shorten
-from ldlab.widgets.panel import Panel, as_model, dropdown, row
+from ldlab.widgets.panel import Panel, as_model, checkbox, dropdown, row
 
 _STEPS_SHOWN = 7
 _CORRIDOR = 5
@@ -34,10 +33,8 @@ class Play(Panel):
             self._models = {f"yours: {model.name}": model} | self._models
         self._rng = np.random.default_rng(None if seed is None else as_count("seed", seed))
         self.model = dropdown("model", list(self._models))
-        self.history, self.states = (
-            ipywidgets.Checkbox(False, description=label, indent=False, layout={"width": "auto"})
-            for label in ("show the history", "show the hidden states")
-        )
+        self.history = checkbox("show the history", False)
+        self.states = checkbox("show the hidden states", False)
         self.again = self.button("New episode", self._restart)
         self.actions = row()
         self._prepare()
@@ -46,7 +43,7 @@ class Play(Panel):
         self.on_change(self.model, self._prepare)
         self.on_change(self.model, self.redraw)
 
-    def _draw(self, probabilities: np.ndarray) -> int:
+    def _sample(self, probabilities: np.ndarray) -> int:
         return int(self._rng.choice(len(probabilities), p=probabilities))
 
     def _prepare(self) -> None:
@@ -63,7 +60,7 @@ class Play(Panel):
 
     def _begin(self) -> None:
         self._moves: list[_Move] = []
-        self._arrive(self._draw(self._world.p0))
+        self._arrive(self._sample(self._world.p0))
 
     def _restart(self) -> None:
         self._begin()
@@ -71,7 +68,7 @@ class Play(Panel):
         self.redraw()
 
     def _arrive(self, state: int) -> None:
-        self._state, self._observation = state, self._draw(self._world.Phi[state])
+        self._state, self._observation = state, self._sample(self._world.Phi[state])
         self._over = bool(self._world.terminal[state])
         for button in self.actions.children:
             button.disabled = self._over
@@ -85,13 +82,15 @@ class Play(Panel):
         if not self._over:  # a quick second click can arrive before the buttons are disabled
             reward = self._world.R[self._state, action]
             self._moves.append(_Move(self._state, self._observation, action, reward))
-            self._arrive(self._draw(self._world.T[self._state, action]))
+            self._arrive(self._sample(self._world.T[self._state, action]))
             self.redraw()
 
     def _maze(self, reward: float) -> Scene:
         if not self.states.value:
             return worlds.maze_view(self._world.observations[self._observation], reward)
-        states = [move.state for move in self._moves] + [self._state] * (not self._over)
+        states = [move.state for move in self._moves]
+        if not self._over:
+            states.append(self._state)
         turn = self._moves[-1].action if self._over else None
         return worlds.maze_truth(_CORRIDOR, states[0] % 2, [s // 2 for s in states], turn)
 

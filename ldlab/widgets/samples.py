@@ -8,6 +8,7 @@ from ldlab.core.values import q_lambda
 from ldlab.plots import palette
 from ldlab.plots.chart import Chart, legend
 from ldlab.plots.scene import Scene, number
+from ldlab.sampling.episodes import settled
 from ldlab.widgets.panel import Panel, row, slider
 
 _LEARNERS = 30
@@ -40,9 +41,8 @@ class SampledValues(Panel):
             self._pi = {"*": "right", "junction": {"up": up, "down": 1 - up}}
             self._limits = [q_lambda(self._maze, self._pi, lam)["blue", "right"] for lam in _LAMS]
             seeds = range(_LEARNERS * self._batch, _LEARNERS * (self._batch + 1))
-            self._data = [
-                sampling.rollouts(self._maze, self._pi, episodes=count, seed=seed) for seed in seeds
-            ]
+            logs = (sampling.rollouts(self._maze, self._pi, episodes=count, seed=s) for s in seeds)
+            self._data = list(map(settled, logs))  # once, and not again for each λ
 
     def scene(self) -> Scene:
         self._sample()

@@ -1,6 +1,5 @@
 """Theorem 1's widget."""
 
-import math
 from functools import cache
 
 import numpy as np
@@ -11,12 +10,13 @@ from ldlab._support.validation import ModelError
 from ldlab.core.model import POMDP
 from ldlab.envs.examples import two_bets
 from ldlab.plots import palette
-from ldlab.plots.chart import Chart
+from ldlab.plots.chart import Chart, pin
 from ldlab.plots.scene import Scene, shorten
-from ldlab.plots.zeros import ROUNDING, Slice, mark
+from ldlab.plots.zeros import ROUNDING, Slice
 from ldlab.widgets.panel import Panel, as_model, dropdown, row, slider
 
-_LOW, _HIGH, _NUDGE = 0.01, 0.99, 0.15
+_LOW, _HIGH = 0.01, 0.99  # the formulas hold only where every action keeps some chance
+_NUDGE = 0.15  # the length of a nudge: enough to see, in a square of side 1
 
 
 @cache
@@ -78,29 +78,30 @@ class PolicyZeros(Panel):
         self.on_change(self.y, lambda: self._follow(1, self.y.value))
 
     @property
+    def _slice(self) -> Slice:
+        return self._slices[self.model.value][0]
+
+    @property
     def discrepancy(self) -> float:
         """Λ at the marked policy."""
-        return float(self._slices[self.model.value][0].at(*self._point))
+        return float(self._slice.at(*self._point))
 
     def _is_zero(self, gap: float | np.ndarray) -> bool | np.ndarray:
-        """Is it only rounding, beside the square's largest Λ? That holds in any unit of reward."""
-        return gap <= ROUNDING * self._slices[self.model.value][0].grid.max()
+        """Zero but for rounding error. The test is relative, so it suits any unit of reward."""
+        return gap <= ROUNDING * self._slice.grid.max()
 
     def _follow(self, axis: int, value: float) -> None:
-        if not math.isclose(self._shown()[axis], value):
-            self._point[axis], self._nudged_from = value, None
-            self.redraw()
-
-    def _shown(self) -> np.ndarray:
-        return self._point.clip(_LOW, _HIGH).round(2)
+        self._point[axis], self._nudged_from = value, None
+        self.redraw()
 
     def _move(self, point: np.ndarray, nudged_from: np.ndarray | None = None) -> None:
         self._point, self._nudged_from = point, nudged_from
-        self.x.value, self.y.value = self._shown().tolist()
+        with self.quietly():
+            self.x.value, self.y.value = point.clip(_LOW, _HIGH).round(2).tolist()
         self.redraw()
 
     def _snap(self) -> None:
-        zero = self._slices[self.model.value][0].nearest_zero(self._point)
+        zero = self._slice.nearest_zero(self._point)
         if zero is None:
             self.say("Λ has no zero inside this square.")
         else:
@@ -116,7 +117,7 @@ class PolicyZeros(Panel):
 
     def scene(self) -> Scene:
         (x, y), value = self._point, self.discrepancy
-        piece, square = self._slices[self.model.value][0], self._charts[self.model.value]
+        piece, square = self._slice, self._charts[self.model.value]
         xs = np.sort([*np.linspace(_LOW, _HIGH, 197), x])
         along = piece.at(xs, y)
         top = 1.05 * max(piece.grid.max(), along.max())
@@ -124,7 +125,7 @@ class PolicyZeros(Panel):
         limits = (0, 1), (0, top or 1)
         section = Chart(440, 400, f"Here {reading}", *limits, "x, along the dashed line", "Λ")
         section.curve(xs, along, palette.BLUE)
-        mark(section, *section.at(x, value))
+        pin(section, *section.at(x, value))
 
         scene = Scene(900, 400, f"{self.model.value}: {reading}")
         scene.place(square, 0, 0)
@@ -132,7 +133,7 @@ class PolicyZeros(Panel):
         if self._nudged_from is not None:
             scene.line([square.at(*self._nudged_from), square.at(x, y)], palette.YELLOW, 3)
             scene.circle(*square.at(*self._nudged_from), 5, palette.YELLOW)
-        mark(scene, *square.at(x, y))
+        pin(scene, *square.at(x, y))
         scene.place(section, 460, 0)
         scene.columns(450)
         return scene

@@ -43,6 +43,12 @@ def test_belief_updates_follow_bayes_rule():
         ldlab.update_belief(tiger, belief, "listen", "terminal")
 
 
+def test_a_labelled_belief_is_matched_by_label():
+    tiger = envs.tiger()
+    backwards = ldlab.Table([0, 0.25, 0.75, 0, 0], {"state": tiger.states[::-1]})
+    assert ldlab.update_belief(tiger, backwards, "listen").tolist() == [0, 0, 0.75, 0.25, 0]
+
+
 @pytest.mark.parametrize("name", ["tmaze", "tiger", "paint", "cheese", "network", "shuttle", "4x3"])
 def test_bounds_agree_with_sarsop(name):
     low, high = FIGURES[name].optimal_return

@@ -1,13 +1,9 @@
-"""From the command `ldlab demo` to its first picture in Chromium, against another checkout.
+"""From the command `ldlab demo` to its first picture in Chromium, which is already open.
 
-git worktree add /tmp/first-release 5f60fb4
-python -m tests.benchmarks.first_screen /tmp/first-release
-
-The two take turns, so that both meet the same load. The browser is already open.
+python -m tests.benchmarks.first_screen
 """
 
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -17,14 +13,13 @@ import psutil
 from tests.browser import PICTURE, TOKEN, chromium_page, ldlab_server
 
 ROUNDS = 3
-HERE = Path(__file__).parents[2]
 
 
-def seconds_to_first_screen(source):
+def seconds_to_first_screen():
     """The wall time, and the CPU time of the server and its kernels."""
     with tempfile.TemporaryDirectory() as scratch, chromium_page(1920, 1080) as page:
         start = time.perf_counter()
-        with ldlab_server(Path(scratch), "demo", source=source) as server:
+        with ldlab_server(Path(scratch), "demo") as server:
             page.goto(f"{server.address}/?token={TOKEN}")
             page.locator(PICTURE).wait_for()
             wall = time.perf_counter() - start
@@ -33,8 +28,6 @@ def seconds_to_first_screen(source):
 
 
 if __name__ == "__main__":
-    sources = HERE, Path(sys.argv[1]).resolve()
-    rounds = [[seconds_to_first_screen(source) for source in sources] for _ in range(ROUNDS)]
-    for column, kind in enumerate(("wall", "CPU")):
-        ours, other = (statistics.median(r[side][column] for r in rounds) for side in (0, 1))
-        print(f"{kind}, median of {ROUNDS}: {ours:.1f} s against {other:.1f} s, {ours / other:.2f}")
+    rounds = [seconds_to_first_screen() for _ in range(ROUNDS)]
+    wall, cpu = map(statistics.median, zip(*rounds, strict=True))
+    print(f"median of {ROUNDS}: {wall:.1f} s, and {cpu:.1f} s of CPU")

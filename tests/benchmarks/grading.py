@@ -1,6 +1,8 @@
 """How long `ldlab grade` takes for classes of several sizes. Linux only.
 
 python tests/benchmarks/grading.py [SET] [SIZE ...]
+
+The first class is also graded with a fresh Python for each kernel, to show what forking saves.
 """
 
 import contextlib
@@ -14,6 +16,13 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from submitted import master, rows, save, solved
+
+WITHOUT_FORKING = """
+from ldlab.cli import main
+from ldlab.course.grading.launcher import Launcher
+Launcher.fork = lambda *_: None
+raise SystemExit(main())
+"""
 
 
 def write_class(folder, name, size):
@@ -42,17 +51,21 @@ def run(command):
 
 def main(name="values", *sizes):
     print(f"{name}, on {psutil.cpu_count()} cores; the load is {psutil.getloadavg()[0]:.1f}")
-    for size in map(int, sizes or (50, 200)):
+    for i, size in enumerate(map(int, sizes or (20, 200))):
         with tempfile.TemporaryDirectory() as scratch:
             folder, out = Path(scratch, "in"), Path(scratch, "grades.csv")
             write_class(folder, name, size)
-            command = [sys.executable, "-m", "ldlab", "grade", name, folder, "--out", out]
+            words = ["grade", name, folder, "--out", out]
+            command = [sys.executable, "-m", "ldlab", *words]
             (wall, cpu), (wall_again, cpu_again) = run(command), run(command)
             assert [row["status"] for row in rows(out)] == ["ok"] * size
-        print(
-            f"{size:4} students: {wall:.0f} s wall, {cpu:.0f} s CPU; "
-            f"again, with nothing to run: {wall_again:.0f} s wall, {cpu_again:.0f} s CPU"
-        )
+            print(
+                f"{size:4} students: {wall:.0f} s wall, {cpu:.0f} s CPU; "
+                f"again, with nothing to run: {wall_again:.0f} s wall, {cpu_again:.0f} s CPU"
+            )
+            if i == 0:
+                _, fresh = run([sys.executable, "-c", WITHOUT_FORKING, *words, "--rerun"])
+                print(f"     without forking: {fresh:.0f} s CPU, {fresh / cpu:.1f} times as much")
 
 
 if __name__ == "__main__":

@@ -52,8 +52,8 @@ if __name__ == "__main__":
     targets, times = [(0, ".ldlab-picture svg"), (1, ".jp-OutputArea img")], [[], []]
     with tempfile.TemporaryDirectory() as scratch, jupyterlab(Path(scratch), OURS, USUAL) as page:
         page.set_viewport_size({"width": 1280, "height": 1600})
-        for _, picture in targets:
-            page.locator(picture).wait_for()
+        for cell, picture in targets:
+            page.locator(".jp-CodeCell").nth(cell).locator(picture).wait_for()
         for _ in range(MOVES):
             for target, taken in zip(targets, times, strict=True):
                 page.wait_for_timeout(300)

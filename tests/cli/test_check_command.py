@@ -1,10 +1,11 @@
-"""`ldlab check`, and how commands find their model."""
+"""`ldlab check`, and how commands read their arguments."""
 
 from pathlib import Path
 
 import pytest
 
 import ldlab
+from ldlab import studies
 from ldlab.cli import main
 from ldlab.cli.models import load_model
 
@@ -34,7 +35,7 @@ def test_an_endless_model_without_discount_is_valid(capsys):
 
 
 def test_a_warning_is_one_plain_line(capsys):
-    load_model(CASES / "start_index.POMDP")
+    load_model(str(CASES / "start_index.POMDP"), gamma=None, first_observation=True)
     (line,) = capsys.readouterr().err.splitlines()
     assert line.startswith("ldlab: warning:") and "absorbing" in line
 
@@ -52,6 +53,20 @@ def test_a_bad_model_gives_one_message(command, model, cause, capsys):
     assert main([command, str(model)]) == 1
     out, err = capsys.readouterr()
     assert cause in err and len(err.splitlines()) == 1 and not out
+
+
+def test_a_path_may_begin_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for typed, meant in {"~/sets": "home/sets", "~no such user": "~no such user"}.items():
+        assert main(["assign", "values", typed, "--master"]) == 0
+        assert main(["assign", f"{typed}/values-master.ipynb", "copy", "--master"]) == 0
+        assert (tmp_path / meant / "values-master.ipynb").exists()
+
+
+def test_a_study_refuses_a_flag_even_if_its_value_is_zero(capsys):
+    assert main(["reproduce", "--shipped", "--study", studies.NAMES[0], "--seeds", "0"]) == 1
+    assert "takes no --seeds" in capsys.readouterr().err
 
 
 def test_options_apply_to_built_ins_too():

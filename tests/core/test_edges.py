@@ -145,7 +145,8 @@ def test_value_error_has_a_gradient(values):
         pi = {"*": "right", "junction": {"up": p, "down": 1 - p}}
         return ldlab.value_error(MAZE, pi, {"red": [p, 1 - p]}, lam=0.5, values=values)
 
-    assert jax.grad(error)(0.7) == pytest.approx((error(0.70001) - error(0.69999)) / 2e-5, rel=1e-6)
+    slope = (error(0.70001) - error(0.69999)) / 2e-5
+    assert jax.jit(jax.grad(error))(0.7) == pytest.approx(slope, rel=1e-6)
 
 
 @pytest.mark.parametrize(

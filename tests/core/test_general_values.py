@@ -8,6 +8,7 @@ from random_models import noisy_model, random_agent, rows
 
 import ldlab
 from ldlab import envs, sampling, studies, symbolic
+from ldlab._support.table import Table
 from ldlab.envs import examples
 from ldlab.learning.general import gvd_objective
 from ldlab.studies import gvd_memory
@@ -99,7 +100,8 @@ def test_gradients_reach_f_and_the_discount():
     def gvd(x):
         return ldlab.gvd(envs.tmaze(2), WALK, {"junction": x, "*": 0.1}, {"corridor": x / 2})
 
-    assert jax.grad(gvd)(1.0) == pytest.approx((gvd(1 + 1e-6) - gvd(1 - 1e-6)) / 2e-6, rel=1e-5)
+    slope = (gvd(1 + 1e-6) - gvd(1 - 1e-6)) / 2e-6
+    assert jax.jit(jax.grad(gvd))(1.0) == pytest.approx(slope, rel=1e-5)
 
 
 @pytest.mark.parametrize("route", [ldlab.gvd, symbolic.gvd])
@@ -118,6 +120,19 @@ def test_gradients_reach_f_and_the_discount():
 def test_bad_questions_are_refused(route, arguments, message):
     with pytest.raises(ldlab.ModelError, match=message):
         route(envs.tmaze(2), WALK, **arguments)
+
+
+def test_a_labelled_policy_is_read_by_its_labels():
+    maze = envs.tmaze(1)
+    pi = ldlab.as_policy(maze, WALK)
+    turned = Table(pi.values[::-1, ::-1], {axis: names[::-1] for axis, names in pi.axes.items()})
+    assert symbolic.gvd(maze, turned) == symbolic.gvd(maze, WALK)
+
+
+def test_a_model_large_enough_to_be_held_sparse():
+    maze, g = envs.tmaze(100, gamma=0.99), np.array([0.5, 0.9, 0.99, 0.8, 0.3])
+    by_matrices = ldlab.gvd(maze, WALK, discount=g[:, None, None])  # this route is dense
+    assert ldlab.gvd(maze, WALK, discount=g) == pytest.approx(by_matrices) and by_matrices > 1
 
 
 def test_gamma_zero_is_refused():

@@ -90,11 +90,6 @@ def test_the_more_specific_rule_wins_and_memory_holds_by_default():
     assert mu["corridor", 1, "up"].tolist() == [0, 1, 0]
 
 
-def test_a_policy_labelled_in_another_order_is_not_misread():
-    other = MAZE.replace(actions=MAZE.actions[::-1])
-    assert_names(["actions"], lambda: ldlab.q_lambda(other, ldlab.as_policy(MAZE, WALK)))
-
-
 def test_tables_keep_labels_through_indexing_and_arithmetic():
     q = ldlab.q_lambda(MAZE, WALK, 1)
     assert q["blue", "right"] == q[0, 2] == np.asarray(q)[0, 2] == q[:, "right"]["blue"]

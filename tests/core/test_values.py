@@ -97,7 +97,7 @@ def test_gradients_match_finite_differences():
         )
 
     slope = (along(0.4 + 1e-5) - along(0.4 - 1e-5)) / 2e-5
-    assert jax.grad(along)(0.4) == pytest.approx(slope, rel=1e-6)
+    assert jax.jit(jax.grad(along))(0.4) == pytest.approx(slope, rel=1e-6)
 
 
 def test_gradient_through_a_policy_given_by_label_or_as_a_table():

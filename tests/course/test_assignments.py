@@ -2,19 +2,19 @@
 
 import importlib
 import itertools
-import os
 import re
 import subprocess
 import sys
-import sysconfig
 from functools import cache, partial
 
 import nbformat
 import numpy as np
 import pytest
 from conftest import ROOT
+from nbgrader.converters import GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
 from nbgrader.utils import is_solution
-from submitted import cell, insert, master, save
+from submitted import cell, insert, master, quick_commands, save
 
 import ldlab
 from ldlab.cli import main
@@ -24,6 +24,7 @@ from ldlab.course.assignments.judging import SEED_VARIABLE, Computation, find_qu
 from ldlab.course.assignments.parameters import with_numbers
 from ldlab.course.assignments.questions import hints
 
+pytestmark = pytest.mark.usefixtures(quick_commands.__name__)
 each_set = pytest.mark.parametrize("name", NAMES)
 
 
@@ -462,14 +463,13 @@ assert main(["assign", "values", "."]) == main(["grade", "values", "."]) == 1
 
 
 @pytest.mark.slow
-def test_nbgrader_itself_accepts_the_masters(tmp_path):
+def test_nbgrader_itself_accepts_the_masters(tmp_path, monkeypatch):
     assert all(
         main(["assign", name, str(tmp_path / "source/ps"), "--master"]) == 0 for name in NAMES
     )
-    command = [sys.executable, "-m", "nbgrader", "generate_assignment", "ps"]
-    # nbgrader runs `alembic` by name, and the environment may not be activated.
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    subprocess.run(command, cwd=tmp_path, check=True, env=os.environ | {"PATH": path})
+    # Only to stamp its new database, nbgrader would start `alembic`, which takes seconds.
+    monkeypatch.setattr("nbgrader.api.get_alembic_version", lambda: "any")
+    GenerateAssignment(CourseDirectory(root=str(tmp_path), assignment_id="ps")).start()
     for name in NAMES:
         theirs = nbformat.read(tmp_path / f"release/ps/{name}-master.ipynb", as_version=4)
         assert [c.source for c in theirs.cells] == [

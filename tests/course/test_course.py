@@ -8,13 +8,13 @@ import nbformat
 import numpy as np
 import pytest
 import sympy
-from nbclient.exceptions import CellExecutionError
 
+from ldlab import ModelError
 from ldlab._support.files import write_atomically
 from ldlab.cli import main
+from ldlab.cli.rebuild import rebuild
 from ldlab.course import check, exercises, lessons
 from ldlab.course.checks import Exercise
-from ldlab.course.rebuild import rebuild
 
 EXERCISES = {
     f"{module.name}.{name}": exercise
@@ -29,7 +29,7 @@ EXERCISES = {
 def test_each_misconception_gets_its_own_hint(name):
     exercise = EXERCISES[name]
     for hint, mistake in exercise.mistakes.items():
-        verdict = check(name, mistake if exercise.cases else mistake())
+        verdict = check(name, mistake() if callable(mistake) and not exercise.cases else mistake)
         assert not verdict and verdict.message == hint
 
 
@@ -41,7 +41,7 @@ def test_nonsense_gets_a_verdict_not_a_traceback(name):
 
 def test_copying_updates_untouched_lessons_and_never_edited_ones(tmp_path, monkeypatch, capsys):
     shipped, mine = [tmp_path / f"{name}.ipynb" for name in "abc"], tmp_path / "my course"
-    monkeypatch.setattr(lessons, "lessons", lambda: shipped)
+    monkeypatch.setattr(lessons, "notebooks", lambda: shipped)
 
     def release(text):
         for lesson in shipped:
@@ -60,6 +60,20 @@ def test_copying_updates_untouched_lessons_and_never_edited_ones(tmp_path, monke
     assert release("third") == ["my notes", "second", "second"]
 
 
+def test_a_lesson_taken_off_the_start_page_stays_deleted(tmp_path):
+    lessons.copy_course(tmp_path)
+    start, kept, dropped = (tmp_path / path.name for path in lessons.lessons()[:3])
+    start.write_text(f"- [Our one lesson]({kept.name})")
+    for path in set(tmp_path.glob("*.ipynb")) - {start}:
+        path.unlink()
+    lessons.copy_course(tmp_path)
+    lectures = {path.name for path in set(lessons.notebooks()) - set(lessons.lessons())}
+    assert {path.name for path in tmp_path.glob("*.ipynb")} == {start.name, kept.name, *lectures}
+    start.write_text(f"- [Back again]({dropped.name})")
+    lessons.copy_course(tmp_path)
+    assert dropped.exists()
+
+
 def test_a_failed_write_keeps_the_old_file(tmp_path):
     write_atomically(tmp_path / "file", "old")
     with pytest.raises(UnicodeError):
@@ -72,14 +86,19 @@ def test_rebuild_saves_tagged_pictures_and_leaves_a_failing_notebook_alone(tmp_p
     path = tmp_path / "lesson.ipynb"
     cell = nbformat.v4.new_code_cell("import ldlab\nldlab.widgets.MazeValues()")
     cell.metadata.tags = ["figure:maze"]
-    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), path)
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=[cell], metadata={"ldlab": {"lecture": True}}), path
+    )
     assert rebuild(path, tmp_path) == ["maze.png"]
     assert (tmp_path / "maze.png").read_bytes().startswith(b"\x89PNG")
     assert "widget-view" not in path.read_text()
-    path.write_text(broken := path.read_text().replace("import ldlab", "1 / 0"))
-    with pytest.raises(CellExecutionError):
-        rebuild(path, tmp_path)
-    assert path.read_text() == broken
+    assert lessons.is_lecture(json.loads(path.read_bytes()))
+    for source, cause in {"1 / 0": "ZeroDivisionError", "1": "figure:maze has no picture"}.items():
+        cell.source = source
+        path.write_text(broken := nbformat.writes(nbformat.v4.new_notebook(cells=[cell])))
+        with pytest.raises(ModelError, match=cause):
+            rebuild(path, tmp_path)
+        assert path.read_text() == broken
 
 
 def test_learn_prints_one_json_object_and_progress_apart(capsys):

@@ -1,4 +1,4 @@
-"""Handouts and marks from the first release, graded by the name of their set."""
+"""Handouts and marks from the releases, graded by the name of their set. No code is run."""
 
 import hashlib
 import shutil
@@ -6,14 +6,26 @@ import zipfile
 
 import pytest
 from conftest import ROOT
-from submitted import blank, cell, grade, insert, master, passes, rows, save, solved, stripped
+from submitted import (
+    blank,
+    cell,
+    grade,
+    insert,
+    master,
+    no_kernel,
+    released_handout,
+    rows,
+    save,
+    solved,
+    stripped,
+)
 
 from ldlab.cli import main
 from ldlab.course.assignments.catalogue import FIRST_EDITION, NAMES
 from ldlab.course.grading import record
 from ldlab.course.grading.script import read_script
 
-AUTOMATIC = {"values": "60", "theorems": "55", "memory": "60", "gvd": "45"}
+pytestmark = pytest.mark.usefixtures(no_kernel.__name__)
 
 
 def test_the_masters_are_those_of_the_release():
@@ -31,12 +43,12 @@ def test_a_notebook_is_known_by_its_edition_even_without_metadata(name, tmp_path
             assert (script.master.edition, script.problems) == (edition, [])
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("name", NAMES[1:])
-def test_its_solutions_still_earn_full_marks(name, tmp_path):
-    save(tmp_path / "in/al.ipynb", solved(name, 1))
-    row = grade(tmp_path, name=name)["al"]
-    assert (row["score"], row["max_score"], row["status"]) == (*[AUTOMATIC[name]] * 2, "ok")
+@pytest.mark.parametrize("name", NAMES)
+def test_no_question_has_been_reworded_since_it_was_handed_out(name):
+    """Other words above an answer would count as a part of it, and so cut it off from its mark."""
+    script = read_script(released_handout(name), [master(name, 2), master(name, 1)])
+    assert (script.master.edition, script.problems) == (2, [])
+    assert {len(cells) for cells in script.answers.values()} == {1}
 
 
 def test_a_released_record_still_spares_a_second_run(tmp_path, monkeypatch):
@@ -46,8 +58,7 @@ def test_a_released_record_still_spares_a_second_run(tmp_path, monkeypatch):
     assert grade(tmp_path, name=tmp_path / "values-master.ipynb")["ann"]["total"] == "68"
 
 
-def test_marks_follow_students_whose_files_were_misread(tmp_path, monkeypatch):
-    monkeypatch.setattr(record, "run_script", passes)
+def test_marks_follow_students_whose_files_were_misread(tmp_path):
     notebook = solved(edition=1)
     notebook.cells.remove(cell(notebook, "values-5"))
     insert(notebook, "values-text14", "Retyped, so the release called it missing.", "markdown")
@@ -70,8 +81,7 @@ def test_marks_follow_students_whose_files_were_misread(tmp_path, monkeypatch):
     assert totals == {"42": "64", "q7RtK": "68", "1234": "72"} and len(rows(sheet)) == 12
 
 
-def test_a_header_with_stale_points_is_no_part_of_an_answer(tmp_path, monkeypatch):
-    monkeypatch.setattr(record, "run_script", passes)
+def test_a_header_with_stale_points_is_no_part_of_an_answer(tmp_path):
     with zipfile.ZipFile(FIRST_EDITION) as archive:
         text = archive.read("values.ipynb").decode().replace('"points": 10', '"points": 12')
     (mine := tmp_path / "values-master.ipynb").write_text(text, "utf-8")

@@ -5,26 +5,61 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import zipfile
+from types import SimpleNamespace
 
 import nbformat
 import psutil
 import pytest
 from conftest import ROOT
-from submitted import blank, cell, feedback, grade, insert, master, save, solved
+from submitted import (
+    blank,
+    cell,
+    feedback,
+    grade,
+    insert,
+    master,
+    quick_commands,
+    released_handout,
+    save,
+    solved,
+)
 
 from ldlab.cli import main
 from ldlab.course.assignments.catalogue import NAMES, master_path
-from ldlab.course.grading import scoring
-from ldlab.course.grading.kernel import Limits
+from ldlab.course.grading import record, scoring
+from ldlab.course.grading.kernel import Kernel, Limits, Shared
+from ldlab.course.grading.launcher import Launcher
 from ldlab.course.grading.script import Step
 from ldlab.course.hosted import with_install_cell
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures(quick_commands.__name__, "launcher")]
+AUTOMATIC = {"values": "60", "theorems": "55", "memory": "60", "gvd": "45"}
 FULL = sum(master("values").tests.values())
+
+
+@pytest.fixture(scope="module")
+def launcher():
+    """One for all of these classes, since its imports take longer than grading most of them."""
+    compiled = {"JAX_COMPILATION_CACHE_DIR": os.environ["JAX_COMPILATION_CACHE_DIR"]}
+
+    class Lasting(Launcher):
+        def fork(self, arguments, folder, environment):
+            return super().fork(arguments, folder, environment | compiled)
+
+        def close(self):
+            pass
+
+    with pytest.MonkeyPatch.context() as patch:
+        lasting = Lasting()
+        patch.setattr(record, "Launcher", lambda: lasting)
+        yield lasting
+    Launcher.close(lasting)
 
 
 def without(*questions):
@@ -37,13 +72,15 @@ def snapshot(folder):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_master_earns_full_marks_and_the_blank_copy_none(name, tmp_path):
+def test_the_solutions_of_every_edition_earn_full_marks_and_the_blank_copy_none(name, tmp_path):
     assert main(["assign", name, str(tmp_path / "in")]) == 0
     assert main(["assign", name, str(tmp_path / "in"), "--master"]) == 0
-    graded = grade(tmp_path, name=name)
+    save(tmp_path / "in/first.ipynb", solved(name, 1))
+    shutil.copy(released_handout(name), tmp_path / "in/second.ipynb")
+    graded = grade(tmp_path, "--jobs", "1", name=name)  # so that JAX compiles only once
     full, none = graded[f"{name}-master"], graded[name]
-    assert (full["score"], full["status"]) == (full["max_score"], "ok")
-    assert float(full["score"]) == sum(master(name).tests.values())
+    for row in (full, graded["first"], graded["second"]):
+        assert (row["score"], row["max_score"], row["status"]) == (*[AUTOMATIC[name]] * 2, "ok")
     assert "published master" in full["notes"]
     assert (none["score"], none["total"], none["status"]) == ("0", "0", "no answers")
 
@@ -126,7 +163,7 @@ def test_each_fault_is_named_and_costs_only_its_own_answer(tmp_path):
     assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
 
 
-def test_endless_loops_are_stopped_even_if_they_ignore_interrupts():
+def test_endless_loops_are_stopped_even_if_they_ignore_interrupts(launcher):
     deaf = "import signal, time\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
     steps = [
         Step("first", "x = 1"),
@@ -136,18 +173,38 @@ def test_endless_loops_are_stopped_even_if_they_ignore_interrupts():
         Step("replayed", "assert x == 1", 7),
         Step("secret", "import numpy; numpy.testing.assert_equal(x, 1234)", 9),
     ]
-    result = scoring.run_script(steps, Limits(1, 1024), seed=0)
+    result = scoring.run_script(steps, Limits(1, 1024), 0, Shared(launcher=launcher))
     assert result.earned == {"kept": 3, "deaf": 0, "replayed": 7, "secret": 0}
     assert result.problems == ["timeout in loop", "timeout in deaf"]
     assert "1234" not in str(result)
 
 
-def test_the_whole_notebook_has_a_limit_too(monkeypatch):
+def test_the_whole_notebook_has_a_limit_too(monkeypatch, launcher):
     monkeypatch.setattr(scoring, "CELLS_OF_TIME", 1)
     steps = [Step("loop", "while True: pass"), Step("late", "pass", 4)]
-    result = scoring.run_script(steps, Limits(1, 1024), seed=0)
+    result = scoring.run_script(steps, Limits(1, 1024), 0, Shared(launcher=launcher))
     assert result.earned == {"late": 0}
     assert "whole notebook before late" in result.problems[-1]
+
+
+def test_a_deadline_by_the_clock_keeps_what_was_earned_before_it(monkeypatch, launcher):
+    """On half a CPU, the clock runs out long before the notebook's own seconds do."""
+    run = Kernel.run
+
+    def run_until_late(kernel, code, *arguments, **options):
+        if "while" in code:  # The clock jumps to the last moment, however long the start took.
+            late = options["deadline"] - 0.2 - time.monotonic()
+            clock = SimpleNamespace(monotonic=lambda: time.monotonic() + late)
+            for module in (scoring, sys.modules[Kernel.__module__]):
+                monkeypatch.setattr(module, "time", clock)
+        return run(kernel, code, *arguments, **options)
+
+    monkeypatch.setattr(Kernel, "run", run_until_late)
+    steps = [Step("early", "pass", 3), Step("loop", "while True: pass"), Step("late", "pass", 4)]
+    shared, deadline = Shared(launcher=launcher), time.monotonic() + 480
+    result = scoring.run_script(steps, Limits(10**6), 0, shared, deadline)
+    assert result.earned == {"early": 3, "late": 0}
+    assert result.problems == ["timeout in loop", "timeout of the whole notebook before late"]
 
 
 def test_the_seed_decides_the_hidden_models(tmp_path):
@@ -251,6 +308,7 @@ def test_nothing_is_installed(tmp_path, monkeypatch):
 
 
 def test_the_manuals_question_gives_its_hints_even_under_a_long_tmpdir(tmp_path, monkeypatch):
+    monkeypatch.setattr(record, "Launcher", Launcher)  # which has not yet chosen its TMPDIR
     (deep := tmp_path / ("deep" * 30)).mkdir()
     monkeypatch.setenv("TMPDIR", str(deep))
     monkeypatch.setattr(tempfile, "tempdir", None)
@@ -294,5 +352,6 @@ def test_the_autograder_in_gradescopes_layout(tmp_path):
     results = json.loads((root / "results/results.json").read_bytes())
     assert results["score"] == without("1a", "3a") + 5.33
     assert sum(test["max_score"] for test in results["tests"]) == FULL
+    assert results["output_format"] == results["test_output_format"] == "text"
     first = results["tests"][0]
     assert (first["name"], first["score"]) == ("1a", 5.33) and "V_MC(hall)" in first["output"]

@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 from submitted import (
     blank,
     cell,
@@ -15,7 +16,7 @@ from submitted import (
     grade,
     insert,
     master,
-    passes,
+    no_kernel,
     refusal,
     rows,
     save,
@@ -25,14 +26,12 @@ from submitted import (
 
 from ldlab.cli import main
 from ldlab.course.assignments.catalogue import NAMES
-from ldlab.course.grading import record
+from ldlab.course.grading.cells import Cell
+from ldlab.course.grading.rendering import cell_html, prose_html
 from ldlab.course.grading.script import read_script
-from ldlab.course.grading.sheets import as_text
+from ldlab.course.grading.text import as_text
 
-
-@pytest.fixture(autouse=True)
-def no_kernel(monkeypatch):
-    monkeypatch.setattr(record, "run_script", passes)
+pytestmark = pytest.mark.usefixtures(no_kernel.__name__)
 
 
 def test_unusable_files_get_a_row_that_says_why(tmp_path, capsys):
@@ -171,10 +170,10 @@ def written_answers(tmp_path, notebook, name="values"):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_answer_is_found_without_ids(name, tmp_path):
-    for notebook in (solved(name), blank(name)):
+    for notebook, cells in (solved(name), 1), (blank(name), 0):
         usual = written_answers(tmp_path, notebook, name)
+        assert {len(answer) for answer in usual.values()} == {cells}
         assert written_answers(tmp_path, stripped(notebook), name) == usual
-    assert not any(usual.values())
 
 
 @pytest.mark.parametrize("editor", [lambda notebook: notebook, stripped])
@@ -209,6 +208,7 @@ def test_published_answers_are_noted_and_cost_nothing(tmp_path):
     for found in disguised.cells:
         if found.cell_type == "code" and found.id not in master("values").tests:
             found.source = re.sub(r"\bjoint\b", "mine", re.sub(r"    # .*\n", "", found.source))
+    assert "mine" in cell(disguised, "values-3c").source
     for question in ("1b", "2b", "5", "6"):
         cell(honest, f"values-{question}").source = "In my own words."
     for question in ("1a", "2a", "4a"):
@@ -253,6 +253,41 @@ def test_feedback_is_one_page_on_which_a_students_text_stays_text(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("table", "cells"),
+    [
+        ("| a | b |\n|---|---|\n| $P(s|o)$ | 1 |", ["P(s|o)", "1"]),
+        ("| a | b |\n|---|---|\n| $ |x| $ | $$\\|y\\|$$ |", ["|x|", "‖y‖"]),
+        ("| a | b |\n|---|---|\n| \\\\(p|q\\\\) | $a*b$, $c*d$", ["p|q", "a*b, c*d"]),
+        ("| a | b |\n|---|---|\n| $5 | $6 |", ["$5", "$6"]),
+        ("| a | b |\n|---|---|\n| `$x$` | \\$y\\$ |", ["$x$", "$y$"]),
+        ("Text\n| a | b |\n|---|---|\n| 1 |", ["1", ""]),
+        ("- x\n\n  | a | b |\n  |---|---|\n  | 1 | 2 |", ["1", "2"]),
+        ("> | a | b |\n> |---|---|\n> | 1 | 2 |", ["1", "2"]),
+    ],
+)
+def test_a_table_keeps_its_cells(table, cells):
+    found = BeautifulSoup(prose_html(table), "html.parser").find_all("td")
+    assert [td.get_text() for td in found] == cells
+
+
+@pytest.mark.parametrize("text", ["&#xE000;7&#xE000;", "[a](b '&#xE000;7&#xE000;')"])
+def test_text_that_looks_like_a_formulas_placeholder_stays_text(text):
+    page = prose_html(f"$x$ {text}")
+    assert "\ue0007\ue000" in page and page.count("<math") == 1
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_formula_of_a_master_is_drawn_and_its_code_is_left_alone(name):
+    for found in master(name).cells.values():
+        page = BeautifulSoup(cell_html(Cell(found.cell_type, found.source, {})), "html.parser")
+        if found.cell_type == "code":
+            assert page.get_text().strip() == found.source.strip()
+        else:
+            drawn = page.get_text().replace("$LaTeX$", "")  # which the instructions have as code
+            assert not set(drawn) & set("$\\"), found.id
+
+
+@pytest.mark.parametrize(
     "damage",
     [
         lambda saved: "[" * 10**5,
@@ -276,5 +311,8 @@ def test_a_result_that_has_lost_a_question_is_run_again(tmp_path):
     save(tmp_path / "in/al.ipynb", solved())
     grade(tmp_path)
     path = tmp_path / "grades-values/.ldlab-grades.json"
-    path.write_text(path.read_text().replace('"values-1a-test": 8.0, ', ""))
+    saved = json.loads(path.read_bytes())
+    (result,) = saved["results"].values()
+    del result["earned"]["values-1a-test"]
+    path.write_text(json.dumps(saved))
     assert grade(tmp_path)["al"]["score"] == "60"

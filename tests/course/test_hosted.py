@@ -84,7 +84,9 @@ def test_the_address_of_a_page_on_github_is_refused():
 
 
 def test_a_repository_elsewhere_opens_on_binder_alone():
-    launchers = Repository.at("https://git.example.org/a/b@term/1").launchers("x.ipynb")
+    launchers = Repository.at("https://git.example.org/a/b@term/1").launchers(
+        "x.ipynb", "notebooks/x.ipynb"
+    )
     clone = "https%3A%2F%2Fgit.example.org%2Fa%2Fb.git"
     assert launchers == {
         "Binder": f"https://mybinder.org/v2/git/{clone}/term%2F1?labpath=notebooks/x.ipynb"

@@ -7,7 +7,9 @@ import nbformat
 import pytest
 from conftest import ROOT
 
-from ldlab.course.lessons import lessons
+from ldlab.course.lessons import lessons, notebooks
+from ldlab.course.site.links import links
+from ldlab.course.site.outline import read_course, tags
 
 each_lesson = pytest.mark.parametrize("path", lessons(), ids=lambda path: path.stem)
 
@@ -31,22 +33,25 @@ def test_saved_outputs_are_clean(path):
 @each_lesson
 def test_links_lead_somewhere(path):
     prose = "\n".join(cell.source for cell in cells(path) if cell.cell_type == "markdown")
-    for target in re.findall(r"\]\(([\w./-]+\.\w+)(?:#[^)]*)?\)", prose):
-        assert (ROOT / "notebooks" / target) in lessons()
+    for link in links(prose):
+        assert not link.path or ROOT / "notebooks" / link.path in notebooks()
+
+
+def test_the_start_page_lists_every_lesson():
+    warnings = []
+    assert set(read_course(ROOT / "notebooks", warnings.append).notebooks) == set(lessons())
+    assert warnings == []
 
 
 @each_lesson
 def test_each_folded_solution_passes_its_check(path):
     """An exercise is a cell that ends in `check(...)`; the next cell folds away its solution."""
-    book = cells(path)
-    code = [cell.source for cell in book if cell.cell_type == "code"]
+    book, names = cells(path), {}
     for cell, following in zip(book, book[1:], strict=False):
         call = re.search(r"^check\(.*", cell.source, re.M | re.S)
-        if cell.cell_type != "code" or not call:
-            continue
-        names = {}
-        exec(code[0], names)
-        exec(cell.source, names)
-        assert not eval(call[0], names)
-        exec(re.findall(r"```python\n(.*?)```", following.source, re.S)[-1], names)
-        assert eval(call[0], names), call[0]
+        if cell.cell_type == "code" and (call or "setup" in tags(cell)):
+            exec(cell.source, names)
+        if cell.cell_type == "code" and call:
+            assert not eval(call[0], names)
+            exec(re.findall(r"```python\n(.*?)```", following.source, re.S)[-1], names)
+            assert eval(call[0], names), call[0]

@@ -6,17 +6,12 @@ import unicodedata
 import pytest
 from browser import jupyterlab
 from playwright.sync_api import expect
-from submitted import cell, feedback, grade, insert, passes, refusal, rows, save, solved
+from submitted import cell, feedback, grade, insert, no_kernel, refusal, rows, save, solved
 
 from ldlab import ModelError
-from ldlab.cli import main
-from ldlab.course.grading import record
 from ldlab.course.grading.marking import Marker
 
-
-@pytest.fixture(autouse=True)
-def no_kernel(monkeypatch):
-    monkeypatch.setattr(record, "run_script", passes)
+pytestmark = pytest.mark.usefixtures(no_kernel.__name__)
 
 
 def enter_marks(folder, delimiter=",", **marks):
@@ -61,8 +56,7 @@ def test_a_bad_mark_is_refused_by_line(mark, tmp_path, capsys):
     save(tmp_path / "in/al.ipynb", solved())
     grade(tmp_path)
     before = (sheet := enter_marks(tmp_path, mark=mark)).read_bytes()
-    assert main(["grade", "values", str(tmp_path / "in"), "--out", str(tmp_path / "grades.csv")])
-    assert f"line 2: the mark {mark!r}" in capsys.readouterr().err
+    assert f"line 2: the mark {mark!r}" in refusal(tmp_path, capsys)
     assert sheet.read_bytes() == before
 
 
@@ -109,7 +103,7 @@ def test_a_faulty_sheet_is_refused_by_line_and_left_alone(
     [
         lambda text: unicodedata.normalize("NFD", text),
         lambda text: text.upper().replace("OUT_OF", "Out of"),
-        lambda text: text.replace("Zoë", " Zoe "),
+        lambda text: text.replace("Zoë", " Zoe ").replace(",7,", ",0.7e+01,"),
         lambda text: "Marks, week 1\n\n" + text.replace(",", "; ") + "\n;;;;;;\n",
     ],
 )
@@ -182,7 +176,7 @@ def test_the_widget_saves_each_mark_and_keeps_another_markers(tmp_path):
         ("al", "3"),
     ]
     assert rows(folder / "marks.csv")[0]["comment"].startswith("'=")
-    assert "Comment: =Good" in feedback(tmp_path, grade(tmp_path)["al"])
+    assert "Comment:=Good" in feedback(tmp_path, grade(tmp_path)["al"])
 
     for _ in range(2):
         first.forward.click()
@@ -194,15 +188,115 @@ def test_the_widget_saves_each_mark_and_keeps_another_markers(tmp_path):
         Marker(tmp_path)
 
 
-@pytest.mark.browser
-def test_marking_in_a_browser(sheet, tmp_path):
+@pytest.fixture
+def marker(sheet):
+    """The widget, with nothing marked."""
     rewrite(sheet, lambda text: text.replace(",10,7,", ",10,,"))
+    return Marker(sheet.parent)
+
+
+def place(marker):
+    return marker.question.label.removeprefix("values-"), marker.student.label
+
+
+@pytest.mark.parametrize("control", ["student", "question", "hide_names", "forward", "back"])
+def test_no_control_leaves_a_mark_that_is_not_saved(control, marker, sheet):
+    def use():
+        if control in ("forward", "back"):
+            getattr(marker, control).click()
+        else:
+            getattr(marker, control).value = True if control == "hide_names" else 0
+
+    marker.question.value = marker.student.value = 1
+    marker.mark.value, marker.comment.value = "12", "Kept."
+    use()
+    assert (place(marker), marker.mark.value) == (("2b", "2: Zoë"), "12")
+    assert "Not saved: the mark" in marker.message.value and "2: Zoë" in marker.answer.value
+    assert not marker.hide_names.value
+    marker.mark.value = "2"
+    use()
+    assert place(marker) != ("2b", "2: Zoë")
+    assert [(r["mark"], r["comment"]) for r in rows(sheet) if r["mark"]] == [("2", "Kept.")]
+
+
+def test_the_last_answer_leads_back_to_those_that_were_skipped(marker, sheet):
+    for _ in range(8):
+        if place(marker) != ("5", "2: Zoë"):
+            marker.mark.value = "7"
+        assert "Every answer" not in marker.message.value
+        marker.forward.click()
+    assert place(marker) == ("5", "2: Zoë") and "Left in the set: 1." in marker.message.value
+    marker.mark.value = "7"
+    assert "Every answer is marked" in marker.message.value
+    rewrite(sheet, lambda text: text.replace(",10,7,", ",10,12,", 1))
+    for _ in range(3):
+        marker.forward.click()
+    assert (place(marker), marker.mark.value) == (("1b", "1: al"), "12")
+
+
+def test_previous_goes_back_through_every_question(marker):
+    marker.question.value, marker.student.value = 3, 1
+    visited = []
+    for _ in range(8):
+        visited.append(place(marker))
+        marker.back.click()
+    assert visited == [(q, s) for q in ("6", "5", "2b", "1b") for s in ("2: Zoë", "1: al")]
+    assert "This is the first answer" in marker.message.value
+
+
+def test_a_comment_may_begin_with_a_list_or_a_table(marker, tmp_path):
+    for comment in ("- one\n- two", "1. one\n2. two", "| $P(s|o)$ |\n|---|\n| 1 |"):
+        marker.comment.value = comment
+        marker.question.value += 1
+    name = grade(tmp_path)["al"]["feedback"]
+    page = (tmp_path / "grades-values/feedback" / name).read_text("utf-8")
+    assert page.count("<li>one</li>\n<li>two</li>") == 2 and "<th><math" in page
+
+
+def choose(page, menu, item):
+    page.get_by_role("menuitem", name=menu, exact=True).click()
+    page.get_by_text(item, exact=True).click()
+
+
+def wait_for_notice(page, where, words):
+    """A stopped kernel can send no text, so the notices are in the style sheet."""
+    notice = "getComputedStyle(document.querySelector(where), '::before').content"
+    page.wait_for_function(f"([where, words]) => {notice}.includes(words)", arg=[where, words])
+
+
+@pytest.mark.browser
+def test_marking_in_a_browser(marker, sheet, tmp_path):
     opener = f"from ldlab.course.grading.marking import Marker\nMarker({str(sheet.parent)!r})"
     with jupyterlab(tmp_path, opener) as page:
+        mark, menu = page.get_by_label("Mark, of 10"), page.get_by_label("Answer", exact=True)
         expect(page.locator(".ldlab-cells math").first).to_be_visible()
-        page.get_by_label("Mark, of 10").fill("6")
+        mark.fill("12")
+        mark.blur()
+        menu.select_option(label="2: Zoë")
+        expect(page.get_by_role("alert").get_by_text("Not saved")).to_be_visible()
+        expect(menu).to_have_value("1: al")
+        expect(mark).to_have_value("12")
+
+        mark.fill("6")
         page.get_by_placeholder("Comment").fill("Say why.")
         page.get_by_role("button", name="Next", exact=True).click()
         expect(page.get_by_role("heading", name="Answer 2: Zoë")).to_be_visible()
         expect(page.get_by_placeholder("Comment")).to_have_value("")
+
+        wait_for_notice(page, ".ldlab-unanswered + * > .widget-html-content", "none")
+
+        choose(page, "Kernel", "Restart Kernel…")
+        page.locator(".jp-Dialog .jp-mod-accept").click()
+        expect(mark).to_be_hidden()
+        wait_for_notice(page, ".ldlab-marker", "The kernel has stopped")
+
+        page.get_by_text("| Idle").wait_for()
+        choose(page, "Run", "Run All Cells")
+        expect(mark).to_be_visible()
+        expect(menu).to_have_value("2: Zoë")
+        choose(page, "Kernel", "Shut Down Kernel")
+        page.get_by_text("No Kernel |").wait_for()
+        mark.fill("9")
+        mark.blur()
+        wait_for_notice(page, ".ldlab-unanswered + * > .widget-html-content", "does not answer")
     assert [(r["mark"], r["comment"]) for r in rows(sheet)[:2]] == [("6", "Say why."), ("", "")]

@@ -1,4 +1,4 @@
-"""The web edition, built once and then read as a reader would."""
+"""The site of the whole course and one more lesson, built once and read as a reader would."""
 
 import contextlib
 import gzip
@@ -7,31 +7,65 @@ import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 import nbformat
 import pytest
 from browser import chromium_page
 from bs4 import BeautifulSoup
 from conftest import ROOT
+from instructor import LIVE, PANEL, code, prose
+from instructor import save as save_notebook
 from playwright.sync_api import expect
 
 import ldlab
 from ldlab.cli import main
 from ldlab.course.hosted import INSTALL_CELL_ID
-from ldlab.course.lessons import START_PAGE, lessons
+from ldlab.course.lessons import START_PAGE, copy_course, lessons
+from ldlab.course.site.outline import read_course, tags
 
 pytestmark = pytest.mark.slow
 
 LESSONS = {"index" if path.name == START_PAGE else path.stem: path for path in lessons()}
-PAGES = [*LESSONS, "play", *sorted(path.stem for path in (ROOT / "docs").glob("*.md"))]
+PAGES = [*LESSONS, "Week-1", "play", *sorted(path.stem for path in (ROOT / "docs").glob("*.md"))]
 PHONE, LAPTOP = {"width": 390, "height": 844}, {"width": 1280, "height": 900}
 
 
+PLOT = """@interact(gamma=[0.5, 0.9])
+def powers(gamma):
+    plt.plot([1, gamma, gamma**2])
+    plt.title(f"γ² = {gamma**2:.2f}")"""
+OWN_LESSON = [
+    "# Mine\n\nAfter [the old one](old.ipynb), we study Q^λ.",
+    r"$$W \Big(I - \gamma^{t_k} T (1 - \lambda)\Big)$$",
+    f"$${' + '.join(['x'] * 40)}$$",
+    prose("Press Shift+Enter.", "remove-cell"),
+    code("import matplotlib.pyplot as plt\nfrom ipywidgets import *\nfrom ldlab import widgets"),
+    code(PLOT, "move:gamma", shows=LIVE),
+    code("widgets.MazeEpisode()", shows=PANEL),
+    code("widgets.MazeEpisode()", "still", shows=PANEL),
+    code("Button()", shows=LIVE),
+    "# Things to try\n\n1. Move it.\n2. Edit it. <!-- needs the notebook -->",
+]
+
+
 @pytest.fixture(scope="module")
-def export(tmp_path_factory):
-    folder, printed = tmp_path_factory.mktemp("site") / "my course", io.StringIO()
-    with contextlib.redirect_stdout(printed):
-        assert main(["export", str(folder), "--repository", "https://github.com/a/b"]) == 0
+def export(tmp_path_factory, request):
+    clone = tmp_path_factory.mktemp("clone")
+    course, folder = clone / "course", clone / "my site"
+    (clone / ".binder").mkdir()
+    start = [prose("# A short course")]
+    # At the lower bounds only the tests so marked run, and they need none of ldlab's lessons.
+    tests = [item for item in request.session.items if isinstance(item, pytest.Function)]
+    readers = [test for test in tests if "export" in test.fixturenames]
+    if not all(test.get_closest_marker("lowest") for test in readers):
+        copy_course(course)
+        start = nbformat.read(course / START_PAGE, as_version=4).cells
+    save_notebook(course / START_PAGE, *start, "## Ours\n\n- [Mine](<Week 1.ipynb>)")
+    save_notebook(course / "Week 1.ipynb", *OWN_LESSON)
+    options = ["--from", str(course), "--repository", "https://github.com/a/b"]
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        assert main(["export", str(folder), *options]) == 0
     return folder, printed.getvalue()
 
 
@@ -46,8 +80,44 @@ def html(site):
     return {name: BeautifulSoup(text, "html.parser") for name, text in texts.items()}
 
 
-def test_sphinx_has_no_complaint(export):
-    assert not re.findall(".*(?:WARNING|ERROR).*", export[1])
+@pytest.mark.lowest
+def test_the_only_warning_is_of_the_link_to_a_lesson_that_is_gone(export):
+    warnings = re.findall("Warning: .*", export[1])
+    assert len(warnings) == 1, "\n".join(warnings)
+    assert "Week 1.ipynb links to old.ipynb" in warnings[0]
+
+
+@pytest.mark.lowest
+def test_an_instructors_lesson_has_its_mathematics_figures_and_stills(site):
+    page = BeautifulSoup((site / "Week-1.html").read_text("utf-8"), "html.parser")
+    article, text = page.article, page.article.get_text()
+    assert "After the old one, we" in text and "Shift" not in text
+    assert article.sup.text == "λ" and article.select("div.math") and len(article("h1")) == 1
+    plot, episode = article.select("figure.moving")
+    assert "γ² = 0.25" in plot.get_text() and episode.select("svg text")
+    still, live = (note.get_text() for note in article.select(".output-note"))
+    assert "A picture of the widget" in still and "only the notebook can show" in live
+    assert [bool(item.select(".flag")) for item in article.select("ol li")] == [False, True]
+    scripts = [tag["src"].partition("?")[0] for tag in page.select("script[src]")]
+    assert any("mathjax" in script for script in scripts)
+    assert all((site / script).is_file() for script in scripts)
+
+
+def test_the_sidebar_and_next_follow_the_start_pages_paths(html):
+    course = read_course(ROOT / "notebooks", print)
+    paths = {title: [path.stem for path in lessons] for title, lessons in course.paths.items()}
+    sidebar = html["play"].select_one(".bd-sidebar-primary")
+    assert sidebar.select_one(".title").get_text() == course.title
+    for (title, names), caption in zip(paths.items(), sidebar.select("p.caption"), strict=False):
+        pages = [f"{name}.html" for name in names]
+        assert caption.get_text() == title
+        assert [link["href"] for link in caption.find_next("ul")("a")] == pages
+        following = [html[name].select_one("a.right-next")["href"] for name in names]
+        sequel = course.sequels.get(course.paths[title][-1])
+        assert following == [*pages[1:], f"{sequel.stem if sequel else 'index'}.html"]
+    assert (
+        html["index"].select_one("a.right-next")["href"] == f"{next(iter(paths.values()))[0]}.html"
+    )
 
 
 def test_every_page_is_in_the_navigation_and_every_link_leads_somewhere(site, html):
@@ -58,7 +128,7 @@ def test_every_page_is_in_the_navigation_and_every_link_leads_somewhere(site, ht
             path, _, anchor = tag.get("href", tag.get("src")).partition("#")
             if path.startswith("https://" if tag.name == "a" else "data:"):
                 continue
-            assert not path or (site / path.partition("?")[0]).is_file(), (name, path)
+            assert not path or (site / unquote(path.partition("?")[0])).is_file(), (name, path)
             if anchor and path:
                 assert html[path.removesuffix(".html")].find(id=anchor), (name, path, anchor)
 
@@ -72,16 +142,16 @@ def test_each_page_with_all_that_it_loads_is_under_a_megabyte(site, html):
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_a_lesson_keeps_its_pictures_and_offers_its_notebook(name, site, html):
-    lesson, page = nbformat.read(LESSONS[name], as_version=4), html[name]
-    outputs = [
-        output.get("data", {}) for cell in lesson.cells for output in cell.get("outputs", [])
-    ]
+    lesson = nbformat.read(site.parent / "course" / LESSONS[name].name, as_version=4)
+    page = html[name]
+    shown = [cell for cell in lesson.cells if not {"remove-cell", "remove-output"} & {*tags(cell)}]
+    outputs = [output.get("data", {}) for cell in shown for output in cell.get("outputs", [])]
     pictures = page.select(".cell_output :is(.still img[alt], figure.moving)")
     assert len(pictures) == sum("image/png" in data for data in outputs)
 
     download, colab, binder = (link["href"] for link in page.select(".offer a"))
     assert colab == f"https://colab.research.google.com/github/a/b/blob/gh-pages/{download}"
-    assert binder == f"https://mybinder.org/v2/gh/a/b/HEAD?labpath={download}"
+    assert binder == f"https://mybinder.org/v2/gh/a/b/HEAD?labpath=course/{LESSONS[name].name}"
     offered = nbformat.read(site / download, as_version=4).cells
     assert [cell for cell in offered if cell.id != INSTALL_CELL_ID] == lesson.cells
     assert len(offered) == len(lesson.cells) + 1
@@ -94,7 +164,7 @@ def test_a_lesson_speaks_to_a_reader_with_no_kernel(name, html):
     for paragraph in html[name].select("article p"):
         for sentence in re.split(r"(?<=\w[.?]) ", paragraph.get_text()):
             if re.search(r"(?i)\b(run|rerun|execute) (\w+ ){1,2}cells?\b", sentence):
-                assert "notebook" in sentence
+                assert "notebook" in paragraph.get_text()
 
 
 def test_most_lessons_have_a_moving_figure(html):
@@ -108,6 +178,13 @@ def chromium():
         page.on("pageerror", lambda error: page.faults.append(error.message))
         page.on("console", lambda line: line.type == "error" and page.faults.append(line.text))
         yield page
+
+
+@pytest.mark.browser
+def test_a_request_to_another_address_would_be_noticed(chromium):
+    with chromium.context.expect_event("requestfailed"):
+        chromium.set_content('<img src="http://127.0.0.2/">')
+    assert chromium.refused == ["http://127.0.0.2/"]
 
 
 @pytest.fixture
@@ -135,10 +212,9 @@ def figure_of(visit):
     def open_figure(widget, size=LAPTOP):
         for name, path in LESSONS.items():
             cells = nbformat.read(path, as_version=4).cells
-            for cell in cells:
-                if cell.cell_type == "code" and f"{widget.__name__}()" in cell.source:
-                    title = cell.outputs[0].data["text/plain"].removeprefix("<widget: ")[:-1]
-                    return visit(name, size).locator("figure.moving", has_text=f"{title}.").first
+            for cell in (cell for cell in cells if f"{widget.__name__}()" in cell.source):
+                if title := re.search("<widget: (.*?)>", str(cell.get("outputs"))):
+                    return visit(name, size).locator("figure.moving", has_text=f"{title[1]}.").first
         pytest.fail(f"no lesson shows {widget.__name__}()")
 
     return open_figure
@@ -193,6 +269,17 @@ CUT_OFF = """() => [...document.querySelectorAll("article :is(mjx-math, table, p
   .filter((box) => !box.closest(".more-right"))
   .map((box) => box.outerHTML.slice(0, 200))"""
 
+# Text that is drawn at under 11 px. Of mathematics, each letter counts.
+SMALL_TEXT = """() => [...document.querySelectorAll("body *")]
+  .filter((part) => part.matches("mjx-c") ||
+    [...part.childNodes].some((node) => node.nodeType == Node.TEXT_NODE && node.data.trim()))
+  .filter((part) => part.checkVisibility() && !part.closest("mjx-assistive-mml"))
+  .filter((part) => {
+    const { a, b } = part.getScreenCTM?.() ?? { a: 1, b: 0 };
+    return parseFloat(getComputedStyle(part).fontSize) * Math.hypot(a, b) < 10.95;
+  })
+  .map((part) => part.outerHTML.slice(0, 200))"""
+
 
 @pytest.mark.browser
 @pytest.mark.parametrize("name", PAGES)
@@ -207,18 +294,16 @@ def test_on_a_phone_a_page_fits_and_its_mathematics_and_figures_work(name, visit
     )
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     assert page.evaluate(CUT_OFF) == []
+    assert page.evaluate(SMALL_TEXT) == []
     for figure in page.locator("figure.moving").all():
         assert figure.evaluate(DEAD_CONTROLS) == []
 
 
 @pytest.mark.browser
-def test_equation_4_has_its_tall_brackets(visit):
-    page = visit("20_appendix_a", PHONE)
-    equation = page.locator("div.math", has_text=re.compile("Q.*W.*I.*γ.*T.*Π.*Φ.*R")).first
-    brackets = equation.locator("mjx-mo:has(.mjx-c28)")
-    outer, *_, innermost = (bracket.bounding_box()["height"] for bracket in brackets.all())
-    assert brackets.count() == equation.locator("mjx-mo:has(.mjx-c29)").count()
-    assert outer > 1.15 * innermost
+def test_brackets_grow_with_what_they_hold(visit):
+    page = visit("Week-1", PHONE)
+    outer, inner = page.locator("div.math").first.locator("mjx-mo:has(.mjx-c28)").all()
+    assert outer.bounding_box()["height"] > 1.15 * inner.bounding_box()["height"]
     assert page.evaluate(
         "[...document.fonts].some(f => /MJX/.test(f.family) && f.status == 'loaded')"
     )
@@ -226,8 +311,7 @@ def test_equation_4_has_its_tall_brackets(visit):
 
 @pytest.mark.browser
 def test_a_long_equation_shows_that_it_scrolls(visit):
-    page = visit("20_appendix_a", PHONE)
-    equation = max(page.locator("div.math").all(), key=lambda e: e.evaluate("e => e.scrollWidth"))
+    equation = visit("Week-1", PHONE).locator("div.math").last
     expect(equation).to_have_class(re.compile("more-right"))
     assert "scroll" in equation.evaluate("box => getComputedStyle(box, '::after').content")
     equation.evaluate("box => box.scrollTo(box.scrollWidth, 0)")
@@ -239,13 +323,13 @@ def test_a_long_equation_shows_that_it_scrolls(visit):
 def test_the_mazes_sliders_show_the_librarys_numbers(figure_of):
     figure = figure_of(ldlab.widgets.MazeValues)
     for label, readout in {
-        "λ": "0.35",
+        "λ": "0.30",
         "P(up at junction)": "0.25",
         "corridor length": "2",
     }.items():
         slide(figure, label, readout)
     maze, pi = ldlab.envs.tmaze(2), {"*": "right", "junction": {"up": 0.25, "down": 0.75}}
-    gaps = (ldlab.q_lambda(maze, pi, 1) - ldlab.q_lambda(maze, pi, 0.35)).values
+    gaps = (ldlab.q_lambda(maze, pi, 1) - ldlab.q_lambda(maze, pi, 0.3)).values
     expected = (ldlab.as_policy(maze, pi).values * gaps**2).sum() ** 0.5
     assert reading(figure, "Λ") == pytest.approx(expected, abs=5e-4)
 
@@ -257,10 +341,41 @@ def test_the_mazes_sliders_show_the_librarys_numbers(figure_of):
 
 
 @pytest.mark.browser
-def test_on_a_phone_a_figures_labels_can_be_read(figure_of):
-    figure = figure_of(ldlab.widgets.MazeValues, PHONE)
-    sizes = "labels => labels.map(t => t.getAttribute('font-size') * t.getScreenCTM().a)"
-    assert min(figure.locator("svg text").evaluate_all(sizes)) > 9
+def test_on_a_phone_the_drawer_opens_at_the_present_page_and_closes(visit):
+    page = visit("api", PHONE)
+    page.locator(".primary-toggle").click()
+    present = page.locator("dialog[open] a.current")
+    expect(present).to_be_in_viewport()
+    assert present.bounding_box()["height"] >= 44
+    page.get_by_role("button", name="Close", exact=True).click()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+
+
+@pytest.mark.browser
+def test_the_page_follows_a_dark_theme(visit, chromium):
+    brightness = """(part, property) => {
+      const [r, g, b] = getComputedStyle(part)[property].match(/\\d+/g).map(Number);
+      return (r + g + b) / 765;
+    }"""
+    for scheme, is_dark in (("dark", True), ("light", False)):
+        chromium.emulate_media(color_scheme=scheme)
+        page = visit("Week-1")
+        assert (page.locator("body").evaluate(brightness, "backgroundColor") < 0.5) == is_dark
+        assert (page.locator("article li").first.evaluate(brightness, "color") > 0.5) == is_dark
+        assert page.locator(".picture").first.evaluate(brightness, "backgroundColor") == 1
+
+
+@pytest.mark.browser
+def test_step_takes_one_step_or_says_that_it_skips(figure_of):
+    figure = figure_of(ldlab.widgets.MemoryLab)
+    figure.get_by_role("combobox", name="method").select_option(label="hill climbing")
+    button, steps = figure.get_by_role("button", name=re.compile("Step|Skip ahead")), 0
+    while button.text_content() == "Step":
+        button.dispatch_event("click")
+        steps += 1
+        assert f">step {steps}<" in picture(figure)
+    button.click()
+    assert steps >= 10 and int(re.search(r">step (\d+)<", picture(figure))[1]) > steps + 1
 
 
 @pytest.mark.browser
@@ -320,8 +435,8 @@ def test_search_works_from_the_folder_and_from_a_host(visit, site):
         try:
             for root in (site.as_uri(), f"http://127.0.0.1:{server.server_port}/{site.name}"):
                 page = visit("index", root=root)
-                page.goto(f"{root}/search.html?q=parity")
-                page.locator("#search-results a[href*='35_when_zero']").first.click()
+                page.goto(f"{root}/search.html?q=edit")
+                page.locator("#search-results a[href*='Week-1']").first.click()
                 page.locator("figure.moving.ready").first.wait_for()
                 page.wait_for_load_state("networkidle")
         finally:

@@ -3,18 +3,15 @@
 import zipfile
 
 import pytest
-from submitted import blank, grade, passes, refusal, rows, save, solved
+from submitted import blank, grade, no_kernel, refusal, rows, save, solved
 
 from ldlab import ModelError
 from ldlab.cli import main
-from ldlab.course.grading import record
 from ldlab.course.grading.layouts import Student
+from ldlab.course.grading.roster import read_roster
 from ldlab.course.grading.submissions import find_submissions
 
-
-@pytest.fixture(autouse=True)
-def no_kernel(monkeypatch):
-    monkeypatch.setattr(record, "run_script", passes)
+pytestmark = pytest.mark.usefixtures(no_kernel.__name__)
 
 
 def latest(folder, *names, platform=None):
@@ -217,9 +214,32 @@ def test_nobody_gets_a_zero_while_a_submission_could_be_theirs(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("roster", "names"),
+    [
+        ("name,id\nSid,1\nBo,2\n", ["Sid", "Bo"]),
+        ("name\nFirst\nLast\nTest Student\n", ["First", "Last", "Test Student"]),
+        ("first name,last name\nSid,Last\nFirst,Li\n", ["Sid Last", "First Li"]),
+        ("Class list\nFirst;Last;SID\nSid;Last;1\n", ["Sid Last"]),
+        ("name,nickname\nSid,Sid\nBo,\n", ["Sid", "Bo"]),
+        ("name,id\nAl,1\n---,---\nName,ID\nBo,2\n", ["Al", "Bo"]),
+    ],
+)
+def test_a_name_that_is_also_a_columns_is_a_student(roster, names, tmp_path):
+    (tmp_path / "roster.csv").write_text(roster)
+    assert [person.name for person in read_roster(tmp_path / "roster.csv", print)] == names
+
+
+def test_a_roster_says_which_columns_it_did_not_read(tmp_path, capsys):
+    graded_with(tmp_path, "Vorname;Name;E-Mail-Adresse\nAnn;Doe;ad@example.org\n", "doe")
+    said = "On the roster: 1, from the columns 'Name'. Not read: 'Vorname', 'E-Mail-Adresse'."
+    assert said in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
     ("roster", "message"),
     [
         ("Ann\nBo\n", "needs a header"),
+        ("Vorname;Nachname;Note\nAnn;Doe;7,5\n", "has 'Vorname', 'Nachname', 'Note'. If the"),
         ("name,id\n", "names no students"),
         ('name,id\n"Ann,1\nBo,2\n', "line 2: a quote"),
         ("name,id\n,1\n", "line 2 has no name"),

@@ -6,8 +6,8 @@ import re
 import jax
 import pytest
 
-from ldlab.cli import main
-from ldlab.course import doctor, requirements
+from ldlab.cli import doctor, main
+from ldlab.course import requirements
 
 
 def faults(check):
@@ -27,6 +27,13 @@ def test_an_old_package_is_named_with_its_remedy(monkeypatch, capsys):
     monkeypatch.setattr(doctor, "CHECKS", {"versions": doctor.versions})
     assert main(["doctor"]) == 1
     assert re.search(r"ipywidgets is 7.6.*\n.*pip install \"ipywidgets", capsys.readouterr().out)
+
+
+def test_a_requirement_for_some_pythons_belongs_to_no_extra(monkeypatch):
+    listed = ["a", "b; python_version >= '3'", "c; python_version < '3'", "d; extra == 'lecture'"]
+    monkeypatch.setattr(requirements.metadata, "requires", lambda _: listed)
+    assert list(map(str, requirements.declared())) == ["a", "b"]
+    assert list(map(str, requirements.declared("lecture"))) == ["d"]
 
 
 @pytest.mark.filterwarnings("ignore:Explicitly requested dtype")

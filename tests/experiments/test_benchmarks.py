@@ -12,9 +12,9 @@ from ldlab import widgets
 from ldlab.cli import main
 from ldlab.course import check
 from ldlab.experiments import load_results, methods, report
+from ldlab.experiments.models import MODELS
 from ldlab.experiments.published import PUBLISHED
 from ldlab.experiments.statistics import Estimate, correlation, error_points, score, verdict
-from ldlab.learning.settings import settings_for
 
 
 @pytest.fixture(scope="module")
@@ -23,21 +23,14 @@ def results():
 
 
 def test_the_shipped_runs_are_those_that_the_code_would_make_today(results):
-    assert (results.methods, results.models) == (tuple(methods.METHODS), methods.MODELS)
+    assert (results.methods, results.models) == (methods.DEFAULT_METHODS, MODELS)
     assert (results.bits, results.seeds, results.quick) == ((1, 2, 3), tuple(range(30)), False)
     for method in results.methods:
         for model in results.models:
             assert results.run(method, model, 3, 29).task == methods.make_task(method, model, 3, 29)
 
 
-def test_the_full_settings_are_the_defaults_of_learn():
-    searches = {"memory_search": "gradient", "policy_search": "gradient", "objective": "equation7"}
-    for method in methods.METHODS.values():
-        chosen = searches | {k: v for k, v in method.full.items() if isinstance(v, str)}
-        assert settings_for(**chosen) == settings_for(**chosen | method.full)
-
-
-@pytest.mark.parametrize("method", methods.METHODS)
+@pytest.mark.parametrize("method", methods.DEFAULT_METHODS)
 @pytest.mark.parametrize(("model", "seed"), [("tmaze", 0), ("tiger", 29)])
 def test_a_shipped_run_can_be_recomputed(results, method, model, seed):
     task, figures, _ = results.run(method, model, 1, seed)
@@ -49,6 +42,26 @@ def test_a_shipped_run_can_be_recomputed(results, method, model, seed):
     if method not in ("refined", "joint-ascent"):  # where equally good starts tie
         for name in ("discrepancy_before", "discrepancy_after", "MC_V_uniform_error"):
             assert again[name] == pytest.approx(figures[name], rel=0.01)
+        for name in ("cycle_length", "cycle_return", "memoryless_cycle_return"):
+            assert again[name] == pytest.approx(figures[name], rel=0.01, abs=0.01)
+
+
+def test_figure_5_is_the_mean_over_the_cycle_whatever_the_last_step(results):
+    cell, network = ("random-machine", "network", 2), results.pomdp("network")  # not rounded
+    lengths = results.values(*cell, "cycle_length")
+    seed, length = int(lengths.argmax()), int(lengths.max())
+    agent = results.agent(*cell, seed)
+    policies = [
+        ldlab.policy_iteration(network, agent.probe_policy, agent.memory, steps=10_000 + more)
+        for more in range(length + 1)
+    ]
+    np.testing.assert_array_equal(policies[0], policies[-1])
+    returns = [ldlab.expected_return(network, pi, agent.memory) for pi in policies[1:]]
+    scores = results.normalise("network", np.array(returns))
+    shown = results.scores(*cell, policy_search="iteration")[seed]
+    assert np.ptp(scores) > 0.1 and shown == pytest.approx(scores.mean())
+    row = re.search(r"random-machine +2 .*", report(results, "cycles"))[0].split()
+    assert row[6] == f"{(lengths > 1).mean():.0%}"
 
 
 def test_scales_and_published_returns_match_their_sources(results):
@@ -166,18 +179,10 @@ def test_a_memory_that_leaves_states_pooled_is_told_which():
     assert "Four are enough" in check("memory.markov", {"red": 7}).message
 
 
-@pytest.mark.browser
-def test_the_widgets_move_in_a_browser(tmp_path):
-    from browser import drag_slider, jupyterlab, picture_changes
-
-    names = ("FaultyMemory", "TigerLeak", "MemoryBrowser")
-    labels = ("P(flip in the corridor)", "accuracy of hearing", "rank (1 is best)")
-    with jupyterlab(
-        tmp_path, "from ldlab import widgets", *(f"widgets.{n}()" for n in names)
-    ) as page:
-        for index, label in enumerate(labels):
-            page.get_by_text(label, exact=True).scroll_into_view_if_needed()
-            with picture_changes(page, index):
-                drag_slider(page, label, 0.9)
-        with picture_changes(page, 2):
-            page.get_by_label("model", exact=True).select_option(label="Tiger")
+def test_the_shipped_runs_of_a_seed_share_their_probe():
+    """Students' copies of the benchmarks lesson assert this."""
+    probes = {}
+    for run in ldlab.experiments.load_results().runs:
+        if run.task.method in ("gradient", "hill-climbing", "random-memory"):
+            probe = run.tables["probe_policy"]
+            assert np.allclose(probe, probes.setdefault((run.task.model, run.task.seed), probe))

@@ -5,16 +5,17 @@ import json
 import subprocess
 import sys
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 
+import joblib
 import numpy as np
 import psutil
 import pytest
 
 import ldlab
 from ldlab.cli import main
-from ldlab.experiments import load_results, methods, report, running, sweep
-from ldlab.experiments.store import run_path
+from ldlab.experiments import load_results, methods, report, running, store, sweep
+from ldlab.experiments.models import model_digest
 
 SMALL = {"quick": True, "methods": "random-memory", "models": "tiger", "bits": 1, "jobs": 1}
 FLAGS = ["--methods", "random-memory", "--models", "tiger", "--bits", "1"]
@@ -22,6 +23,10 @@ FLAGS = ["--methods", "random-memory", "--models", "tiger", "--bits", "1"]
 
 def returns(results):
     return results.returns("random-memory", "tiger", 1).tolist()
+
+
+def window(model, bits, seed):
+    """A user's function with a built-in method's name."""
 
 
 def saved(folder):
@@ -32,17 +37,13 @@ def saved(folder):
 def performed(monkeypatch):
     """The seeds that this process has run."""
     seeds = []
-    monkeypatch.setattr(
-        running, "perform", lambda task, own: seeds.append(task.seed) or methods.perform(task, own)
-    )
+
+    def perform(task, *others):
+        seeds.append(task.seed)
+        return methods.perform(task, *others)
+
+    monkeypatch.setattr(running, "perform", perform)
     return seeds
-
-
-@pytest.fixture
-def shared_compilations(tmp_path_factory, monkeypatch):
-    """Lets the processes that a test starts reuse what one of them has compiled."""
-    monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "jax"))
-    monkeypatch.setenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
 
 
 def test_a_sweep_gives_what_learn_gives_and_then_makes_only_what_is_missing(tmp_path, performed):
@@ -75,21 +76,29 @@ def test_a_damaged_file_is_named_and_redone(tmp_path, performed, capsys, damage)
     assert capsys.readouterr().err.count(str(second)) == 1
 
 
-def test_runs_of_other_settings_code_or_models_never_meet(tmp_path):
+def test_a_run_saved_without_its_cycles_gains_them_and_is_not_made_again(tmp_path, performed):
+    (run,) = sweep(tmp_path, seeds=1, **SMALL).runs
+    older = {name: x for name, x in run.figures.items() if "cycle" not in name}
+    store.save(saved(tmp_path)[0], asdict(run.task), {"figures": older, "tables": run.tables})
+    assert sweep(tmp_path, seeds=1, **SMALL).runs[0].figures == pytest.approx(run.figures)
+    assert performed == [0] and "cycle_return" in store.load_run(tmp_path, run.task)["figures"]
+
+
+def test_runs_of_other_settings_code_or_models_never_meet():
     task = methods.make_task("gradient", "tiger", 1, 0)
     others = [
-        methods.make_task("gradient", "tiger", 1, 0, quick=True),
+        methods.make_task("gradient", "tiger", 1, 0, rate=0.1),
         replace(task, revision=task.revision + 1),
-        replace(task, model_digest=methods.model_digest(ldlab.envs.tiger(0.8))),
+        replace(task, model_digest=model_digest(ldlab.envs.tiger(0.8))),
     ]
-    assert len({run_path(tmp_path, t).parent for t in (task, *others)}) == 4
+    assert len({store.run_path(t).parent for t in (task, *others)}) == 4
     for stale in others[1:]:
         with pytest.raises(ldlab.ModelError, match="another version"):
             methods.perform(stale)
 
 
 @pytest.mark.slow
-def test_a_killed_sweep_resumes_and_two_workers_agree_with_one(tmp_path, shared_compilations):
+def test_a_killed_sweep_resumes_and_two_workers_agree_with_one(tmp_path):
     folder, full = tmp_path / "killed", SMALL | {"quick": False}
     command = [sys.executable, "-m", "ldlab", "reproduce", *FLAGS, "--jobs", "1", "--runs", folder]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
@@ -105,32 +114,45 @@ def test_a_killed_sweep_resumes_and_two_workers_agree_with_one(tmp_path, shared_
 
 
 @pytest.mark.slow
-def test_a_dask_cluster_gives_the_same_results(tmp_path, shared_compilations):
+def test_a_dask_cluster_gives_the_same_results(tmp_path):
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
     folders = ["--runs", str(tmp_path / "runs"), "--figures", str(tmp_path)]
+
+    def drawn(model, bits, seed):
+        return ldlab.random_policy(model, seed), None
+
+    own = SMALL | {"methods": [drawn]}
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
         dask = ["--dask", cluster.scheduler_address]
         assert main(["reproduce", "--quick", *FLAGS, *dask, *folders]) == 0
-        assert cluster.scheduler.n_tasks > 0
+        before = cluster.scheduler.n_tasks
+        with distributed.Client(cluster), joblib.parallel_config(backend="dask"):
+            mine = sweep(tmp_path / "runs", **own | {"jobs": -1})
+        assert cluster.scheduler.n_tasks > before > 0
     there = load_results(tmp_path / "runs" / "results_quick_partial.json.gz")
     assert returns(there) == returns(sweep(tmp_path / "here", **SMALL))
+    here = sweep(tmp_path / "here", **own)
+    np.testing.assert_array_equal(
+        mine.scores("drawn", "tiger", 1), here.scores("drawn", "tiger", 1)
+    )
 
 
 def test_the_command_writes_tables_figures_and_results(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     chosen = ["--models", "tmaze", "--bits", "1", "--seeds", "1", "--jobs", "1"]
-    assert main(["reproduce", "--quick", *chosen]) == 0
+    assert main(["reproduce", "--quick", *chosen, "--against", "log"]) == 1
+    assert main(["reproduce", "--quick", *chosen, "--against", "refined"]) == 0
     out = capsys.readouterr().out
     assert "quick runs" in out and "random soft memory" in out and "Control: joint" in out
     figures = sorted(path.name.split("_")[0] for path in tmp_path.glob("figures/*_quick_*.png"))
     assert figures == ["controls", "fig1b", "fig2", "fig5", "fig6", "fig6"]
     results = load_results("ldlab-runs/results_quick_partial.json.gz")
-    assert report(results) in out
+    assert report(results, against="refined") in out
     with open("ldlab-runs/results_quick_partial.csv") as file:
         rows = list(csv.DictReader(file))
     assert [float(row["score"]) for row in rows] == [
-        results.scores(method, "tmaze", 1)[0] for method in methods.METHODS
+        results.scores(method, "tmaze", 1)[0] for method in methods.DEFAULT_METHODS
     ]
     agent = results.agent("refined", "tmaze", 1, 0)
     rounded = ldlab.expected_return(ldlab.envs.tmaze(), agent.policy, agent.memory)
@@ -153,6 +175,13 @@ def test_a_sweep_takes_models_and_files_and_its_results_keep_them(tmp_path):
     np.testing.assert_array_equal(results.pomdp(mine.name).Phi, mine.Phi)
     assert results.to_pandas().loc[("random-memory", mine.name, 1, 0), "score"] == agent.score
     assert "Published" not in report(results, "summary") and mine.name in report(results)
+
+
+def test_a_model_of_ones_own_may_have_the_name_of_a_lesser_built_in(tmp_path):
+    mine = ldlab.envs.tiger().replace(name="repair")
+    assert sweep(tmp_path, seeds=1, **SMALL | {"models": mine}).pomdp("repair") is mine
+    with pytest.raises(ldlab.ModelError, match="'repair' is taken"):
+        sweep(tmp_path, **SMALL | {"models": [mine, "repair"]})
 
 
 def test_the_command_takes_a_file(tmp_path, monkeypatch, capsys):
@@ -196,6 +225,9 @@ def test_a_bad_results_file_is_named(tmp_path, content, message):
         ({"models": [ldlab.envs.tiger(), ldlab.envs.tiger(0.7)]}, "'Tiger' is taken"),
         ({"models": ldlab.envs.tiger().replace(R=np.ones((5, 3)))}, "beat random actions"),
         ({"methods": []}, "at least one method"),
+        ({"methods": ["gradeint"]}, "did you mean 'gradient'"),
+        ({"methods": lambda model, bits, seed: None}, "a lambda or a partial has none"),
+        ({"methods": [window]}, "'window' is taken"),
         ({"bits": 4}, "memory size"),
         ({"seeds": 0}, "seeds"),
         ({"seeds": [-1]}, "seed"),
@@ -209,7 +241,7 @@ def test_bad_settings_are_named(tmp_path, setting, message):
 
 @pytest.mark.slow
 def test_workers_end_with_a_killed_sweep(tmp_path):
-    options = ["--methods", "gradient", "--jobs", "2", "--runs", "runs"]
+    options = [*FLAGS, "--seeds", "1000", "--jobs", "2", "--runs", "runs"]
     command = [sys.executable, "-m", "ldlab", "reproduce", *options]
     with psutil.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as parent:
         while parent.poll() is None and not any(tmp_path.rglob("*.json")):
@@ -236,5 +268,5 @@ def test_a_rerun_clears_half_written_files_and_no_others(tmp_path):
     for path in (cell / ".0123456789abcdef.part", tmp_path / ".89abcdef01234567.part"):
         path.write_text("{")
     (tmp_path / "film.part").write_text("someone's download")
-    sweep(tmp_path, quick=True, methods="gradient", models="tiger", bits=1, seeds=1, jobs=1)
+    sweep(tmp_path, seeds=1, **SMALL)
     assert [path.name for path in tmp_path.rglob("*.part")] == ["film.part"]

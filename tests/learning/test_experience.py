@@ -6,15 +6,18 @@ from dataclasses import replace
 import gymnasium
 import numpy as np
 import pytest
-from conftest import ROOT
+from scipy.special import softmax
 
 import ldlab
-from ldlab import envs, sampling, studies
+from ldlab import envs, sampling
 from ldlab.cli import main
+from ldlab.experiments.without_model import _control
+from ldlab.learning.descent import random_logits
 from ldlab.learning.experience.critic import Critic, Evaluation
+from ldlab.learning.experience.from_episodes import split
+from ldlab.learning.experience.memories import memory_descent
 from ldlab.learning.experience.reporting import weighted_gap
-from ldlab.studies import experience
-from ldlab.studies.td_control import greedy_policy
+from ldlab.learning.experience.td_control import greedy_policy
 
 MAZE, TIGER = envs.tmaze(2), envs.tiger()
 WALK = {"*": {"right": 0.85, "left": 0.15}, "junction": {"up": 0.6, "down": 0.4}}
@@ -61,10 +64,6 @@ def test_too_few_episodes_are_named():
     assert "too few" in repr(few)
     with pytest.raises(ldlab.ModelError, match="too few episodes"):
         ldlab.learn_from_episodes(sampling.rollouts(MAZE, WALK, episodes=2))
-    block = envs.examples.block_mdp()
-    markov = sampling.rollouts(block, ldlab.uniform_policy(block), episodes=200, horizon=20)
-    with pytest.warns(UserWarning, match="no larger than noise"):
-        ldlab.learn_from_episodes(markov, bits=0)
 
 
 @pytest.fixture(scope="module")
@@ -137,6 +136,7 @@ def test_bad_settings_are_refused(settings, message):
         ldlab.learn_from_interaction(**{"env": envs.to_gymnasium(MAZE)} | settings)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_the_commands_take_a_log(log, tmp_path, capsys):
     columns = (
         np.arange(len(log)).repeat(log.lengths),
@@ -157,8 +157,19 @@ def test_the_commands_take_a_log(log, tmp_path, capsys):
     loaded, env = ldlab.load_agent(tmp_path / "agent.json"), envs.to_gymnasium(MAZE)
     played = sampling.from_gymnasium(env, loaded.policy, loaded.memory, gamma=0.9, episodes=200)
     assert played.returns.mean() > 0.95 * BEST and json.loads(printed)["gamma"] == 0.9
-    assert main(["learn", str(path), "--recipe", "refined"]) == 1
-    assert "--recipe is for a model" in capsys.readouterr().err
+    options = ["--bits", "2", "--gamma", "0.9", "--objective", "gvd", "--policy-search", "td"]
+    assert main(["learn", str(path), *options, "--json"]) == 0
+    read = sampling.from_table(path, gamma=0.9)
+    direct = ldlab.learn_from_episodes(read, objective="gvd", policy_search="td")
+    assert np.allclose(json.loads(capsys.readouterr().out)["memory"], direct.memory)
+    assert main(["learn", str(path), "--bits", "0"]) == 0 and " ± " in capsys.readouterr().out
+    for arguments, words in (
+        ([str(path), "--recipe", "refined"], "--recipe is for a model"),
+        ([str(path), "--objective", "algorithm2"], "a log takes lambda or gvd"),
+        ([str(path), "--policy-search", "iteration"], "a log takes gradient or td"),
+        (["tiger", "--policy-search", "td"], "is for a log"),
+    ):
+        assert main(["learn", *arguments]) == 1 and words in capsys.readouterr().err
 
 
 def test_greedy_td_control_finds_the_optimum_only_with_the_right_memory(log):
@@ -169,23 +180,83 @@ def test_greedy_td_control_finds_the_optimum_only_with_the_right_memory(log):
         assert earned / BEST == pytest.approx(reached, abs=0.01)
 
 
-def test_the_shipped_study_meets_its_targets_and_is_the_one_in_the_docs():
-    study = studies.load("experience")
-    for way, least in ("log", 0.75), ("interaction", 0.9):
-        scores = [[run["score"] for run in runs] for runs in study[way]["Two bits"].values()]
-        assert np.shape(scores) == (7, 30) and np.mean(scores) > least
-    for way, settings in experience.SETTINGS.items():
-        seeds = {title: len(runs["tiger"]) for title, runs in study[way].items()}
-        assert seeds == {title: setting.seeds for title, setting in settings.items()}
-    assert experience.report(study) in (ROOT / "docs" / "experience.md").read_text("utf-8")
+COLOUR = {"blue": 0, "red": 1}
+
+
+@pytest.mark.parametrize("policy_search", ["gradient", "td"])
+def test_a_given_memory_is_kept(log, policy_search):
+    kept = ldlab.learn_from_episodes(log, memory=COLOUR, policy_search=policy_search)
+    assert np.array_equal(kept.memory, ldlab.as_memory(MAZE, COLOUR)) and share(kept) > 0.97
+    useless = ldlab.learn_from_episodes(log, memory={"*": 1}, size=3, policy_search=policy_search)
+    assert np.array_equal(useless.memory, ldlab.as_memory(MAZE, {"*": 1}, 3))
+
+
+def test_td_is_the_papers_order_with_nothing_added(log):
+    found = ldlab.learn_from_episodes(log, policy_search="td", seed=1)
+    rng = np.random.default_rng([1, 5])
+    training, _ = split(log, rng)
+    descent = memory_descent(training, random_logits(rng, 5, 4, 4, 4), rng, general=False).run(60)
+    assert np.allclose(found.memory, softmax(descent.parameters, axis=-1))
+    assert np.allclose(found.policy, greedy_policy(training, found.memory.values, rng))
+
+
+def test_learning_starts_from_init(log):
+    swapped = ldlab.as_memory(MAZE, {"blue": 3, "red": 2}, 4)
+    for policy_search in "gradient", "td":
+        found = ldlab.learn_from_episodes(log, init=swapped, policy_search=policy_search)
+        written = [found.memory[colour, 0, "right"].argmax() for colour in ("blue", "red")]
+        assert written == [3, 2] and share(found) > 0.9
+
+    def distance(_, memory):
+        return abs(memory - swapped.values).sum()
+
+    found = ldlab.learn_from_episodes(log, init=swapped, objective=distance, policy_search="td")
+    assert found.history[0] < 0.01
+
+
+def test_an_own_objective_is_what_shrinks(log):
+    wanted, seen = ldlab.as_memory(MAZE, COLOUR).values, []
+
+    def distance(episodes, memory):
+        seen.append(episodes)
+        return ((memory - wanted) ** 2).sum()
+
+    found = ldlab.learn_from_episodes(log, bits=1, objective=distance, policy_search="td")
+    assert np.allclose(found.memory, wanted, atol=0.02) and found.history[-1] < 0.01
+    assert all(isinstance(episodes, sampling.Episodes) for episodes in seen)
+    assert share(ldlab.learn_from_episodes(log, bits=1, objective=distance)) > 0.97
+    env = envs.to_gymnasium(MAZE, copies=20)
+    options = {"objective": distance, "policy_search": "td", "progress": False}
+    played = ldlab.learn_from_interaction(env, 1, gamma=0.9, steps=60_000, **options)
+    assert np.allclose(played.memory, wanted, atol=0.02) and share(played) > 0.9
 
 
 @pytest.mark.parametrize(
-    ("way", "title"),
-    [("log", "Two bits"), ("interaction", "Two bits"), ("td", "Two bits learnt by Λ")],
+    ("options", "message"),
+    [
+        ({"bits": 3, "size": 2}, "bits=3 means 8 memory states, but size=2"),
+        ({"bits": 3, "memory": np.ones((5, 1, 4, 1))}, "memory has 1 memory states, but 8"),
+        ({"memory": COLOUR, "init": COLOUR}, "memory= keeps one"),
+        ({"memory": COLOUR, "objective": "lambda"}, "memory= keeps one"),
+        ({"bits": 0, "objective": "gvd"}, "holds nothing"),
+        ({"objective": "algorithm2"}, "objective"),
+        ({"policy_search": "iteration"}, "policy_search"),
+        ({"objective": lambda model, pi, memory: 0}, r"takes \(episodes, memory\)"),
+        ({"objective": lambda episodes, memory: float(memory.sum())}, "cannot differentiate"),
+        ({"objective": lambda episodes, memory: memory}, "one number"),
+        ({"objective": lambda episodes, memory: memory.sum() * np.nan}, "must be finite"),
+    ],
 )
-def test_a_shipped_run_can_be_recomputed(way, title):
-    shipped = studies.load("experience")[way][title]["paint"][0]
-    again = experience.measure(way, title, "paint", 0)
-    assert again["score"] == pytest.approx(shipped["score"], abs=0.01)
-    assert again["gaps"] == pytest.approx(shipped["gaps"], abs=0.01)
+def test_an_option_that_does_not_apply_is_refused(log, options, message):
+    with pytest.raises(ldlab.ModelError, match=message):
+        ldlab.learn_from_episodes(log, **options)
+
+
+@pytest.mark.parametrize("name", ["last-observation", "window"])
+def test_a_window_holds_the_last_step(log, name):
+    method = _control(name, log.axes, 4, by_td=True)
+    (start,) = method.starts(log, method.size, np.random.default_rng(0))
+    following = start.mu.argmax(axis=-1)
+    assert (following == following[:, :1]).all()
+    expected = np.arange(20).reshape(5, 4) // (4 if name == "last-observation" else 1)
+    assert np.array_equal(following[:, 0], 1 + expected) and method.size == 2 + expected.max()

@@ -62,7 +62,16 @@ def test_joint_ascent_has_the_budget_of_refined_and_never_uses_the_discrepancy(m
     monkeypatch.delattr(refined, "with_largest_discrepancy")
     ldlab.learn(MAZE, recipe="joint-ascent", **SHORT)
     assert sum(steps for _, steps in taken) == sum(steps for _, steps in ours)
-    assert {loss for loss, _ in ours} - {loss for loss, _ in taken} == {"_equation_7"}
+    assert {loss for loss, _ in ours} - {loss for loss, _ in taken} == {"squared_discrepancy"}
+
+
+def test_the_bars_of_refined_count_every_step_and_change_nothing(capsys):
+    budget = {"recipe": "refined", "memory_steps": 7, "policy_steps": 11, "restarts": 3}
+    shown = ldlab.learn(MAZE, progress=True, **budget)
+    bars = [line.split("\r")[-1] for line in capsys.readouterr().err.strip().split("\n")]
+    # Three starts of 7 + 11 steps, two from experts of 2 + 4 + 4, and 4 × 11 at the end
+    assert len(bars) == 2 and "| 44/44 " in bars[0] and "| 118/118 " in bars[1]
+    np.testing.assert_array_equal(shown.memory, ldlab.learn(MAZE, **budget).memory)
 
 
 def test_the_random_memory_is_where_algorithm_1_starts():

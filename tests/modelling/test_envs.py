@@ -101,6 +101,12 @@ def test_grid_world_from_its_map():
     assert slippery.T[4, 0].tolist() == pytest.approx([0, 0.8, 0, 0.1, 0, 0.1, 0, 0, 0])
 
 
+@pytest.mark.parametrize("senses", ["west", ["west"], iter(["west"])])
+def test_a_grid_world_feels_only_the_walls_in_its_senses(senses):
+    maze = envs.gridworld("..G", goals={"G": 1}, senses=senses)
+    assert maze.observations == ("walls-W", "no-walls", "G")
+
+
 @pytest.mark.parametrize(
     ("layout", "settings", "message"),
     [

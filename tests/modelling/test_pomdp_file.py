@@ -120,6 +120,7 @@ def test_encodings_and_accents_change_nothing(encoding):
     ],
 )
 def test_spelling_changes_nothing(old, new):
+    assert old in PLANT
     assert_same(parse(PLANT.replace(old, new)), parse(PLANT))
 
 
@@ -246,8 +247,11 @@ def test_a_huge_model_is_refused_before_allocating():
 
 
 def test_a_path_that_is_no_file(tmp_path):
-    for path in (tmp_path, tmp_path / "absent.POMDP", PLANT, None):
-        with pytest.raises(ModelError, match="cannot read|takes the path"):
+    for path in (tmp_path, tmp_path / "absent.POMDP"):
+        with pytest.raises(ModelError, match="cannot read"):
+            ldlab.read_pomdp(path)
+    for path in (PLANT, None):
+        with pytest.raises(ModelError, match="takes the path"):
             ldlab.read_pomdp(path)
 
 
@@ -318,3 +322,10 @@ def test_a_sign_is_a_token_of_its_own(entry):
     header = "discount: + 0.5 values: reward states: 1 actions: 1 observations: 2"
     model = parse(f"{header}\nT: * identity\nO: * : * + 0.5 + .5\nR: {entry}")
     assert model.R.tolist() == [[-1]] and model.gamma == 0.5
+
+
+def test_a_name_that_begins_with_a_tilde_is_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ldlab.write_pomdp(ldlab.envs.tiger(), "~old copy.POMDP")
+    assert (tmp_path / "~old copy.POMDP").is_file()
+    assert ldlab.read_pomdp("~old copy.POMDP").states == ldlab.envs.tiger().states

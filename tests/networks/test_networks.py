@@ -1,5 +1,6 @@
 """The PPO agent's parts, each against an independent route, and then the whole."""
 
+import signal
 import subprocess
 import sys
 from functools import partial
@@ -13,6 +14,7 @@ from conftest import ROOT
 
 import ldlab
 from ldlab import networks
+from ldlab.experiments.runner import Runner
 from ldlab.networks import ppo
 from ldlab.networks.agent import Network, Stacked
 from ldlab.networks.tasks import tabular
@@ -107,7 +109,7 @@ def test_critics_tend_to_the_exact_values_and_the_extra_loss_pulls_them_together
 
     def learnt(weight):
         settings = ppo.Settings(*(jnp.float32(x) for x in (0.01, 0, [1, 0.2], [weight])))
-        network, _ = ppo.optimise(FIXED, task, settings, KEY, 6000)
+        *_, (network, _) = ppo.optimise(FIXED, task, settings, KEY, 6000)
         return task.scale * np.array(network.tables)[:3, :, 0].T
 
     exact = np.array([(PI * np.array(ldlab.q_lambda(NOISY, PI, x))).sum(1)[:3] for x in (1, 0.2)])
@@ -159,9 +161,11 @@ def test_battleship_keeps_its_rules_and_replay_repeats_what_was_played():
     assert np.allclose(taken[..., 0], batch.log_probability[:, :-1], atol=1e-3)
 
 
+train = partial(networks.train, MAZE, loss="gvd", updates=150, horizon=10, width=16)
+
+
 def test_a_gru_learns_the_maze_in_float32_and_new_settings_compile_nothing(compilations):
     # Each of seeds 0 to 19 learns in 150 updates. In 60, only half of them do.
-    train = partial(networks.train, MAZE, loss="gvd", updates=150, horizon=10, width=16)
     run, best = train(), 4 * MAZE.gamma**3
     assert 0.9 * best < run.final_return < best + 1e-5  # without memory, about half
     assert {leaf.dtype.name for leaf in jax.tree.leaves(run.network)} == {"float32"}
@@ -170,6 +174,39 @@ def test_a_gru_learns_the_maze_in_float32_and_new_settings_compile_nothing(compi
     for change in [{"seed": 1}, {"weight": 0}, {"lams": (0, 1)}, {"rate": 0.1}, {"entropy": 1}]:
         assert not np.array_equal(train(**change).gaps, run.gaps)
     assert not compilations
+
+
+def test_ctrl_c_stops_a_run_after_the_update_that_it_is_in(monkeypatch):
+    update, made = ppo._update, []
+
+    def interrupted(*arguments):
+        made.append(update(*arguments))
+        if len(made) == 3:
+            signal.raise_signal(signal.SIGINT)
+        return made[-1]
+
+    monkeypatch.setattr(ppo, "_update", interrupted)
+    # A process that was started in the background ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            train()
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert len(made) == 3
+
+
+def test_only_a_long_run_shows_progress(monkeypatch, capsys):
+    monkeypatch.setattr(ppo, "_update", lambda network, moments, *_: (network, moments, [0, 0]))
+    for quiet_for, progress, shown in [(1e9, True, False), (0, False, False), (0, True, True)]:
+        monkeypatch.setattr(networks.training, "_QUIET_SECONDS", quiet_for)
+        train(progress=progress)
+        assert ("150/150" in capsys.readouterr().err) == shown
+
+
+def test_a_gymnasium_environment_is_sent_elsewhere():
+    with pytest.raises(ldlab.ModelError, match=r"Gymnasium.*ldlab\.learn_from_interaction"):
+        networks.train(ldlab.envs.to_gymnasium(MAZE))
 
 
 @pytest.mark.parametrize(
@@ -194,26 +231,42 @@ def test_equinox_loads_only_when_it_is_needed():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_the_study_measures_the_setting_that_won_on_other_seeds(monkeypatch):
+def test_the_study_measures_the_setting_that_won_on_other_seeds(monkeypatch, tmp_path):
     calls = []
 
     def train(task, updates, seed, rate, weight, **_):
         calls.append(seed)
-        returns = np.full(updates, rate * weight if seed in study.TUNING_SEEDS else -weight)
+        returns = np.full(updates, rate * weight if seed not in study.SEEDS else -weight)
         return networks.training.Run(returns, returns, None)
 
     monkeypatch.setattr(networks, "train", train)
-    cell = study.tune_and_measure(study.problems()["Parity Check"], {"loss": "gvd"})
-    assert calls == [*study.TUNING_SEEDS] * len(study.CANDIDATES) + [*study.SEEDS]
-    assert not set(study.TUNING_SEEDS) & set(study.SEEDS)
-    assert (cell["settings"]["rate"], cell["runs"][0]["final"]) == (0.03, -0.5)
+    run = partial(study.run, Runner(tmp_path, 1, progress=False), ["Parity Check"])
+    results = run()
+    assert (
+        calls
+        == [*study.TUNING_SEEDS["Parity Check"]] * len(study.CANDIDATES) * 5 + [*study.SEEDS] * 5
+    )
+    assert all(set(seeds).isdisjoint(study.SEEDS) for seeds in study.TUNING_SEEDS.values())
+    for cell in results["Parity Check"].values():
+        assert (cell["settings"]["rate"], cell["runs"][0]["final"]) == (0.03, -0.5)
+    calls.clear()
+    assert run() == results and not calls
+
+
+def test_the_baselines_in_the_maze_earn_what_a_guess_does():
+    maze, results = study.problems()["T-Maze"].task, ldlab.studies.load("networks")["T-Maze"]
+    guess = ldlab.expected_return(maze, {"*": "right", "junction": "up"})
+    for title in ("No memory", "Frame stacking"):
+        finals = [run["final"] for run in results[title]["runs"]]
+        assert np.mean(finals) > 0.97 * guess  # the mean of ten runs has an error of about 1%
 
 
 def test_the_shipped_study_is_the_one_in_the_code_and_in_the_manual():
     results = ldlab.studies.load("networks")
     for name, problem in study.problems().items():
-        for title, agent in study.agents(problem).items():
-            cell, sizes = results[name][title], {"updates": problem[1], "horizon": problem[2]}
-            assert cell["settings"] == agent | study.CANDIDATES[np.argmax(cell["tuning"])] | sizes
+        assert len(problem.candidates) == len(study.CANDIDATES)
+        for title in study.agents(problem):
+            cell = results[name][title]
+            assert cell["settings"] == study.settings_of(name, title, np.argmax(cell["tuning"]))
             assert len(cell["runs"]) == len(study.SEEDS)
     assert study.report(results) in (ROOT / "docs" / "networks.md").read_text(encoding="utf-8")

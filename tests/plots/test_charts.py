@@ -107,7 +107,7 @@ def test_the_random_machine_is_drawn_if_it_was_run(figure, control):
     results = with_methods(gradient="gradient", **control)
     ax = plots.benchmark_figure(results, figure, ax=column_axes())
     search = "iteration" if figure == 5 else "gradient"
-    methods = [*results.methods, *["published"] * (figure == 2)]
+    methods = [*results.methods, "published"] if figure == 2 else results.methods
     for method, bars in zip(methods, ax.containers, strict=True):
         means = [score(results, method, "tiger", bits, search).mean for bits in (0, 1, 2)]
         assert list(bars.lines[0].get_ydata()) == means
@@ -120,6 +120,12 @@ def test_benchmark_panels_are_chosen_by_model():
     assert plots.benchmark_figure(RESULTS, 2, ax=column_axes()).get_title() == "Mean over models"
     with pytest.raises(ModelError, match="8 panels, but ax holds 2"):
         plots.benchmark_figure(RESULTS, 2, ax=axes)
-    for junk in ({"results": "tiger"}, {"models": "tiger"}, {"models": [[1]]}, {"ax": [1]}):
-        with pytest.raises(ModelError):
+    refusals = [
+        ({"results": "tiger"}, "results must"),
+        ({"models": "tiger"}, "models must"),
+        ({"models": [[1]]}, "model"),
+        ({"models": ["tiger"], "ax": [1]}, "ax must"),
+    ]
+    for junk, message in refusals:
+        with pytest.raises(ModelError, match=message):
             plots.benchmark_figure(**{"results": RESULTS, "figure": 2} | junk)

@@ -4,10 +4,11 @@ import xml.etree.ElementTree as ET
 
 import numpy as np
 import pytest
-from pictures import overprints
+from pictures import labels, overprints
 
 import ldlab
 from ldlab import envs, plots
+from ldlab.learning.reached import visits_by_log
 from ldlab.plots import palette
 from ldlab.plots.grid import as_grid
 
@@ -15,11 +16,15 @@ MAZE, COLOUR = envs.tmaze(), {"blue": 0, "red": 1}
 
 
 def words(scene):
-    return [node.text for node in ET.fromstring(scene.svg()).findall("{*}text")]
+    return labels(scene.svg())
 
 
 @pytest.mark.parametrize("name", envs.names(examples=True))
 def test_every_world_is_legible(name):
+    if name == "two-rocks":  # 25 states, and no positions to draw them at
+        with pytest.raises(ldlab.ModelError, match="too large to draw"):
+            plots.world(envs.load(name))
+        return
     scene = plots.world(envs.load(name))
     assert overprints(scene.svg()) == [] and scene.width <= 920
 
@@ -67,6 +72,35 @@ def test_a_table_shows_each_state_of_a_counter():
     assert {*(f"right→{m}" for m in range(8)), "up ■"} <= set(shown)
 
 
+@pytest.mark.parametrize("size", [2, 4])
+def test_a_log_draws_the_same_machine_as_its_model(size):
+    maze, trust = envs.tmaze(1), {"*": "right", ("junction", 0): "up", ("junction", 1): "down"}
+    log = ldlab.sampling.rollouts(maze, ldlab.uniform_policy(maze), episodes=200)
+    memory = ldlab.as_memory(maze, COLOUR, size)
+    for pi in (None, ldlab.as_policy(maze, trust, size)):
+        shown = words(plots.memory_machine(log, memory, pi))
+        assert shown == words(plots.memory_machine(maze, memory, pi))
+        assert shown.count("never reached") == size - 2
+
+
+def test_a_state_that_is_met_only_as_the_episode_ends_counts_as_reached():
+    log = ldlab.sampling.from_arrays(
+        [["red", "fork"]], [["on", "up"]], [[0, 4]], ended=True, gamma=1
+    )
+    shown = words(plots.memory_machine(log, {"red": 3}))
+    assert shown.count("never reached") == 2 and " ■" in shown
+
+
+def test_a_logs_visits_tend_to_the_occupancy():
+    model, rng = envs.examples.block_mdp(), np.random.default_rng(0)
+    O, A = len(model.observations), len(model.actions)
+    pi, mu = rng.dirichlet(np.ones(A), (O, 2)), rng.dirichlet(np.ones(2), (O, 2, A))
+    log = ldlab.sampling.rollouts(model, ldlab.uniform_policy(model), episodes=40_000, horizon=3)
+    exact = model.Phi.T @ ldlab.occupancy(model, pi, mu).values
+    visits = visits_by_log(log, mu, pi)
+    np.testing.assert_allclose(visits / visits.sum(), exact / exact.sum(), atol=0.01)
+
+
 @pytest.mark.parametrize("bits", [1, 2, 3])
 def test_learnt_machines_are_legible(bits):
     results = ldlab.experiments.load_results()
@@ -74,3 +108,16 @@ def test_learnt_machines_are_legible(bits):
         agent = results.agent("gradient", name, bits, 0)
         scene = plots.memory_machine(envs.load(name), agent.memory, agent.policy)
         assert overprints(scene.svg()) == [] and scene.height <= 300, name
+
+
+def test_a_mark_is_the_same_whatever_holds_its_points():
+    points, drawings = [(1, 2), (3.5, 4)], set()
+    for given in (points, np.array(points), [list(point) for point in points]):
+        inner, outer = plots.Scene(9, 9, ""), plots.Scene(9, 9, "")
+        inner.line(given)
+        inner.circle(*map(np.asarray, given[0]), 1, "red")
+        outer.place(inner, 1, 1)
+        outer.place(inner, 1, 1, scale=2)
+        drawings.add(outer.svg())
+    (drawing,) = drawings
+    assert 'points="2.0,3.0 4.5,5.0"' in drawing and 'points="3.0,5.0 8.0,9.0"' in drawing

@@ -10,33 +10,12 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
 from ldlab.plots import palette
-from ldlab.plots.chart import Chart, span, ticks
-from ldlab.plots.heat import CENTRES, heat_square
+from ldlab.plots.chart import Chart, ticks
+from ldlab.plots.zeros import CENTRES, heat_square
 
 
 def points(element):
     return np.array([point.split(",") for point in element.get("points").split()], dtype=float)
-
-
-def heights(ys):
-    """Of the drawn curve's points, from 0 at the lowest to 1 at the highest."""
-    chart = Chart(620, 340, "Title", (0, len(ys)), span(ys, noise=0))
-    chart.curve(np.arange(len(ys)), ys, palette.INK)
-    pixels = -points(ET.fromstring(chart.svg()).findall("{*}polyline")[-1])[:, 1]
-    assert np.ptp(pixels) > 200
-    return (pixels - pixels.min()) / np.ptp(pixels)
-
-
-@pytest.mark.parametrize("count", [599, 100_001])
-def test_alternating_values_fill_the_band(count):
-    drawn = heights(np.arange(count) % 2)
-    assert abs(np.diff(drawn)).sum() > 500 and len(drawn) <= 1600
-
-
-@pytest.mark.parametrize("height", [1, -1, 1e-20])
-def test_a_spike_survives(height):
-    drawn = heights(height * (np.arange(2000) == 1001))
-    assert (drawn == (height > 0)).sum() == 1
 
 
 def test_ticks_are_those_of_matplotlib():

@@ -10,6 +10,7 @@ from gymnasium.utils.env_checker import check_env
 
 import ldlab
 from ldlab import envs, sampling
+from ldlab.sampling.environments import Environment
 from ldlab.sampling.interaction import Recorder
 
 TIGER = envs.tiger()
@@ -45,6 +46,56 @@ def test_recorded_episodes_are_the_models(make):
     error = returns.mean() - ldlab.expected_return(TIGER, pi, mu)
     assert abs(error) < 4 * returns.std() / len(returns) ** 0.5 and len(log.rewards) <= 16_000
     assert not log.observations[log.starts].any() and not log.memories[log.starts].any()
+
+
+def test_a_vector_environments_own_autoreset_mode_is_read():
+    first = copies_of_tiger("SameStep")
+    first.metadata["autoreset_mode"] = copies_of_tiger("NextStep").autoreset_mode  # as if shared
+    for env in first, gymnasium.vector.VectorWrapper(first):
+        assert not Environment(env).resets_take_a_step()
+
+
+def test_copies_with_their_own_seeds_and_a_reset_mask_play_as_gymnasiums_do():
+    makers = [lambda: envs.to_gymnasium(TIGER, horizon=3)] * 4
+    actions = np.random.default_rng(0).choice(3, (4, 20, 4), p=[0.8, 0.1, 0.1])
+
+    def play(env):
+        shown = []
+        resets = ([5, 5, 6, 7], [1, 1, 1, 1]), (None, [0, 1, 0, 0]), (9, [1, 0, 0, 1])
+        for (seed, mask), turns in zip(
+            [*resets, ([None, 3, 3, None], [1, 1, 0, 0])], actions, strict=True
+        ):
+            shown.append(env.reset(seed=seed, options={"reset_mask": np.array(mask, bool)})[0])
+            shown += [part for turn in turns for part in env.step(turn)[:4]]
+        return np.array(shown)
+
+    ours = envs.to_gymnasium(TIGER, horizon=3, copies=4)
+    assert np.array_equal(play(ours), play(gymnasium.vector.SyncVectorEnv(makers)))
+    for bad, message in [
+        ({"seed": [1, 2]}, "2 seeds for 4 copies"),
+        ({"seed": -1}, "seed must be"),
+        ({"options": {"reset_mask": [1, 0, 0, 0]}}, "4 booleans"),
+    ]:
+        with pytest.raises(ldlab.ModelError, match=message):
+            ours.reset(**bad)
+
+
+def test_every_copy_must_be_reset_first():
+    env = envs.to_gymnasium(TIGER, copies=2)
+    with pytest.raises(ldlab.ModelError, match="reset before step"):
+        env.step(np.zeros(2, int))
+    with pytest.raises(ldlab.ModelError, match="reset every copy"):
+        env.reset(options={"reset_mask": np.array([True, False])})
+
+
+@pytest.mark.parametrize("name", ["CartPole-v1", "Pendulum-v1"])
+def test_the_wrappers_that_a_refusal_shows_make_a_box_space_usable(name):
+    env = gymnasium.make(name)
+    for _ in range(1 + isinstance(env.action_space, spaces.Box)):
+        with pytest.raises(ldlab.ModelError, match="into bins") as refusal:
+            sampling.from_gymnasium(env, gamma=0.9)
+        env = eval(str(refusal.value).split("as in ")[1])
+    assert len(sampling.from_gymnasium(env, gamma=0.9, episodes=2, horizon=5).rewards) == 10
 
 
 def test_labels_rules_and_horizons_carry_over():

@@ -77,12 +77,12 @@ def test_recorded_rewards_and_uneven_discounts_detect_parity():
 
 def test_unseen_pairs_are_named_and_blank():
     data = sampling.from_arrays(
-        [["a", "b"], ["a", "c"]], [[0, 0], [0, 1]], [[0, 1], [0, 5]], ended=[True, False], gamma=1
+        [["a", "b"], ["a", "c"]], [[0, 0], [1]], [[0, 1], [5]], ended=[True, False], gamma=1
     )
     estimate = sampling.discrepancy(data)
-    assert estimate.unseen == (("a", "1"), ("b", "1"), ("c", "0"), ("c", "1"))
-    assert estimate.gap.blank.sum() == 4 and estimate.cut_short == 1
-    assert "1 cut short; 4 entries never tried" in repr(estimate)
+    assert estimate.unseen == (("b", "1"), ("c", "0"), ("c", "1"))
+    assert estimate.gap.blank.sum() == 3 and estimate.cut_short == 1
+    assert "1 cut short; 3 entries never tried" in repr(estimate)
 
 
 def test_arrays_give_what_rollouts_give():
@@ -146,7 +146,8 @@ class Corridor(gymnasium.Env):
 
 def test_gymnasium_gives_the_models_values():
     pi = ldlab.as_policy(Corridor.maze, WALK)
-    data = sampling.from_gymnasium(Corridor(), pi, gamma=0.9, episodes=4000)
+    with pytest.warns(UserWarning, match="matched by position"):
+        data = sampling.from_gymnasium(Corridor(), pi, gamma=0.9, episodes=4000)
     exact = ldlab.discrepancy(Corridor.maze, pi)
     assert sampling.discrepancy(data).value == pytest.approx(exact, rel=0.1)
     assert data.axes["action"] == ("-1", "0", "1", "2") and (data.final == 4).all()

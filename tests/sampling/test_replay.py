@@ -70,6 +70,40 @@ def test_the_gradient_is_that_of_finite_differences():
     assert jax.grad(gap)(0.0) == pytest.approx((gap(1e-5) - gap(-1e-5)) / 2e-5, rel=1e-5)
 
 
+def test_td_and_mc_with_a_memory_tend_to_the_models():
+    mu, log = soft_memory(TIGER), sampling.rollouts(TIGER, LISTEN, episodes=20_000)
+    for lam, found in (0, sampling.td(log, memory=mu)), (1, sampling.mc(log, memory=mu)):
+        exact = ldlab.q_lambda(TIGER, LISTEN, lam, mu)
+        assert found.axes == exact.axes and abs(found - exact).values[~found.blank].max() < 6
+
+
+def test_ones_own_objective_has_the_gradient_of_finite_differences():
+    log = sampling.rollouts(TIGER, LISTEN, episodes=80, horizon=4)
+    logits, direction = np.random.default_rng(0).normal(size=(2, 4, 2, 3, 2))
+
+    def mine(step):
+        mu = jax.nn.softmax(logits + step * direction)
+        return ((sampling.mc(log, memory=mu) - sampling.td(log, 0.5, memory=mu)) ** 2).sum()
+
+    slope = (mine(1e-5) - mine(-1e-5)) / 2e-5
+    assert jax.jit(jax.grad(mine))(0.0) == pytest.approx(slope, rel=1e-5)
+
+
+@pytest.mark.parametrize("weighted", [True, False])
+def test_a_memory_that_never_moves_changes_no_value(weighted):
+    log = sampling.rollouts(TIGER, LISTEN, episodes=80, horizon=4)
+    unused = np.broadcast_to([1 - 1e-12, 1e-12], (4, 2, 3, 2))
+    replayed = sampling.td(log, 0.5, unused, weighted=weighted)
+    assert np.allclose(replayed[:, 0], sampling.td(log, 0.5, weighted=weighted))
+
+
+@pytest.mark.parametrize("memory", [None, {"hear-left": 1}])
+def test_without_flips_there_is_a_value_but_no_test(memory):
+    log = sampling.rollouts(TIGER, LISTEN, episodes=80, horizon=4)
+    bare, tested = (sampling.gvd(log, memory=memory, flips=flips) for flips in (0, 9))
+    assert bare.value == pytest.approx(tested.value) and np.isnan(bare.p_value)
+
+
 def test_a_memory_is_matched_by_label():
     maze = envs.tmaze(1)
     log = sampling.rollouts(maze, WALK, episodes=300)

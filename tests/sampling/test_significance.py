@@ -1,6 +1,7 @@
 """The test of a sampled discrepancy, and its measured error rates."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -20,6 +21,15 @@ def test_the_shares_add_up_to_the_gap():
     found = significance.compare(action_values(data, data.axes).steps(data), (0.8, 0.3))
     assert 0 < data.ended.sum() < len(data) and len(found.shares) == significance.GROUPS
     assert np.allclose(found.shares.sum(axis=0), found.gap, atol=1e-12) and found.gap.any()
+
+
+def test_noise_allows_for_the_estimated_policy_that_values_a_final_observation():
+    bandit = ldlab.POMDP(T=[[[1], [1]]], R=[[1, 0]], Phi=[[1]], p0=[1], gamma=0.95)
+    logs = (
+        sampling.rollouts(bandit, [[0.5, 0.5]], episodes=50, seed=i, horizon=2) for i in range(200)
+    )
+    squares = np.mean([(e.value**2, e.noise**2) for e in map(sampling.discrepancy, logs)], axis=0)
+    assert squares[0] == pytest.approx(squares[1], rel=0.25)  # it is twice as large otherwise
 
 
 def test_influence_is_the_derivative_in_a_reward(monkeypatch):
@@ -53,11 +63,11 @@ def test_the_studys_lake_is_gymnasiums():
     assert np.allclose(T, lake.T)
 
 
-@pytest.mark.parametrize("lams", [(0, 1), (0.3, 0.9)])
-def test_the_real_lake_seldom_raises_an_alarm(lams):
+def test_the_real_lake_seldom_raises_an_alarm():
     env, pi = gymnasium.make("FrozenLake-v1"), calibration.cases()["FrozenLake, ε = 0.5"][1]
-    logs = (sampling.from_gymnasium(env, pi, gamma=0.95, episodes=300, seed=i) for i in range(20))
-    assert sum(sampling.discrepancy(log, lams).p_value <= 0.05 for log in logs) <= 2
+    logs = [sampling.from_gymnasium(env, pi, gamma=0.95, episodes=300, seed=i) for i in range(20)]
+    for lams in (0, 1), (0.3, 0.9):
+        assert sum(sampling.discrepancy(log, lams).p_value <= 0.05 for log in logs) <= 2
 
 
 def test_the_saved_calibration_can_be_recomputed():
@@ -73,3 +83,10 @@ def test_false_alarms_are_rare_at_every_size_and_the_t_maze_is_found():
         assert rates.max() <= 0.08 if ldlab.block_mdp_test(model) else rates[:, -1].min() > 0.95
     assert max(max(rates.values()) for rates in study["large"]["rejected"].values()) <= 0.08
     assert min(study["rejected"]["T-Maze, walking right"]["Λ"][1:]) >= 0.9
+
+
+def test_the_docs_show_the_saved_calibration():
+    page = (Path(__file__).parents[2] / "docs" / "samples.md").read_text(encoding="utf-8")
+    for case, rates in studies.load("calibration")["rejected"].items():
+        cells = (f"{a:.1%} / {b:.1%}" for a, b in zip(rates["Λ"], rates["GVD"], strict=True))
+        assert " | ".join([case, *cells]) in page

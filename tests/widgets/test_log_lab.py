@@ -20,6 +20,7 @@ def test_it_learns_the_colour_only_from_a_log_that_can_teach_it():
     lab.start.click()
     assert earned(lab) > 2 and lab.start.disabled and lab.pause.disabled
     assert f"True return of TD's policy: {number(earned(lab))}" in words(lab)
+    assert {"junction: up", "junction: down"} <= set(words(lab))  # the log mostly turned up
     assert not overprints(lab.picture.value)
     for up in (0.5, 1.0):
         lab.up.value = up

@@ -32,7 +32,8 @@ def shown_discrepancy(widget):
     return float(re.search(r"Λ = ([\d.]+)", widget.picture.value)[1])
 
 
-@pytest.mark.parametrize("name", envs.names(examples=True))
+# Two rocks has too many states for a graph; test_diagrams.py checks that it is refused.
+@pytest.mark.parametrize("name", [n for n in envs.names(examples=True) if n != "two-rocks"])
 def test_every_built_in_draws_inside_its_frame(name):
     model = envs.load(name)
     for action in (None, 0):
@@ -158,3 +159,13 @@ def test_values_of_an_observation_that_is_never_met():
     widget.chance.value = 0
     widget.observation.label = "hear-left"
     assert "never meets" in widget.picture.value
+
+
+@pytest.mark.parametrize(("actions", "rounded"), [(3, 0.33), (8, 0.13), (250, 0)])
+def test_the_pages_rounding_changes_neither_the_policy_nor_the_discount(actions, rounded):
+    widget = widgets.ModelValues(noisy_model(0, A=actions).replace(gamma=0.995))
+    widget.chance.set_state({"value": rounded})  # as the page sends back
+    np.testing.assert_array_equal(widget.pi, 1 / actions)
+    assert widget.gamma.step == pytest.approx(0.001)
+    widget.chance.set_state({"value": rounded + 0.01})  # one press of an arrow key
+    assert widget.pi[0, 0] == rounded + 0.01

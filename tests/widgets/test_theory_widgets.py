@@ -76,7 +76,7 @@ def test_general_gaps():
         assert f"in {found} of 3 draws" in panel.picture.value
         assert ("not Markov" in panel.picture.value) == (name != "Block MDP")
     moves(panel, panel.reset, None)
-    assert panel.gvd < 1e-12 and panel.f.value == "reward"
+    assert panel.gvd < 1e-12 and panel.f.value == "reward" and "draws" not in panel.picture.value
 
 
 def test_sampled_values():

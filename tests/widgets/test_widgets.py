@@ -10,8 +10,7 @@ import ldlab
 from ldlab import widgets
 from ldlab._support import limits
 from ldlab.learning.live import MEMORY_STEPS
-from ldlab.plots.episode import WALK_UP, targets
-from ldlab.plots.horizons import n_step_returns
+from ldlab.plots.episode import WALK_UP, n_step_returns, targets
 from ldlab.plots.scene import Scene, number
 from ldlab.widgets import kernel
 
@@ -32,6 +31,15 @@ def test_each_slider_shows_the_librarys_numbers_without_compiling(compilations):
     assert f"Λ = {ldlab.discrepancy(maze, pi, (0.8, 1)):.3f}" in shown[-1]
     for lam in (0.8, 1):
         assert number(ldlab.v_lambda(maze, pi, lam)["red"]) in shown[-1]
+
+
+def test_a_tiny_discrepancy_is_not_shown_as_zero():
+    widget = widgets.MazeValues()
+    widget.gamma.value = 0.1
+    tiny = ldlab.discrepancy(MAZE.replace(gamma=0.1), WALK_UP)
+    assert f"Λ = {tiny:.1g}".replace("-", "−") in words(widget)
+    widget.lam.value = 1
+    assert "Λ = 0.000" in words(widget)
 
 
 def test_stepping_through_an_episode():
@@ -157,7 +165,7 @@ def test_a_memory_written_by_hand_outlasts_other_settings_and_a_rerun(monkeypatc
 @pytest.mark.parametrize("name", sorted(set(widgets.__all__) - {"Play", "ModelUpload"}))
 def test_a_wide_picture_has_panels_to_stack(name):
     scene = getattr(widgets, name)().scene()
-    assert max((width for _, _, width, _ in scene.panels), default=scene.width) <= 620
+    assert max((width for _, _, width, _ in scene.panels), default=scene.width) <= 600
 
 
 @pytest.mark.parametrize(
@@ -168,7 +176,7 @@ def test_a_wide_picture_has_panels_to_stack(name):
         ("method", "hill-climbing", "temperature"),
         ("model", "tiger", "hear-left"),
         ("model", "tmaze, best random policy", "blue start"),
-        ("bits", 2, "junction"),
+        ("bits", 2, "Rows: memory states"),
     ],
 )
 def test_each_setting_starts_a_new_run(control, value, expected):
@@ -178,7 +186,7 @@ def test_each_setting_starts_a_new_run(control, value, expected):
     getattr(lab, control).value = value
     assert "step 0" in words(lab) and words(lab) != first
     lab.step.click()
-    assert "step 0" not in words(lab) and expected in " ".join(filter(None, words(lab)))
+    assert "step 0" not in words(lab) and expected in " ".join(words(lab))
 
 
 def test_hill_climbing_shows_its_edits_and_ends_on_the_best():
@@ -189,7 +197,7 @@ def test_hill_climbing_shows_its_edits_and_ends_on_the_best():
         seen.update(words(lab))
     assert {"✓ accepted", "✗ rejected"} <= seen
     lab.start.click()
-    best = next(word for word in words(lab) if word and word.startswith("best Λ"))
+    best = next(word for word in words(lab) if word.startswith("best Λ"))
     assert best.replace("best Λ", "Λ =") in words(lab)
     assert words(lab).count("restart") == 2 and overprints(lab.picture.value) == []
 
@@ -211,10 +219,43 @@ def test_editing_a_memory_by_hand():
     assert words(lab)[0].replace("Λ =", "yours:") in words(lab)
 
 
+def kept(lab):
+    """What pasting the lab's code into a cell defines."""
+    lab.keep.click()
+    names = {}
+    exec(ET.fromstring(lab.code.value).find("pre").text, names)
+    return names
+
+
+def test_the_lab_keeps_the_memory_on_show_as_code(capsys):
+    lab = widgets.MemoryLab("tmaze, best random policy")
+    lab.step.click()
+    names, shown = kept(lab), words(lab)[0]
+    assert capsys.readouterr().out.strip() == shown
+    assert shown == f"Λ = {ldlab.discrepancy(MAZE, lab.probe_policy, memory=lab.memory):.3f}"
+    np.testing.assert_allclose(ldlab.as_memory(MAZE, names["kept_memory"]), lab.memory, atol=1e-6)
+    lab.editor.observation.label = "red"
+    lab.editor.apply.click()
+    assert not lab.code.value  # it held another memory
+    assert kept(lab)["kept_memory"] == {"red": 1}
+
+
+def test_kept_code_fits_any_labels_and_keeps_states_that_no_rule_names(monkeypatch):
+    monkeypatch.setattr(kernel, "answering_a_control", lambda: True)  # so that no policy is learnt
+    odd = MAZE.replace(observations=["</pre>", "*", "it's\\", "a&b", "end"])
+    pi = np.random.default_rng(0).dirichlet(np.ones(4), (5, 4))
+    lab = widgets.MemoryLab(odd, pi, size=4)
+    lab.editor.observation.label, lab.editor.target.value = "*", 1
+    lab.editor.apply.click()
+    names = kept(lab)
+    np.testing.assert_array_equal(ldlab.as_memory(odd, names["kept_memory"]), lab.editor.memory)
+    np.testing.assert_allclose(ldlab.as_policy(odd, names["kept_probe"], 4), pi, atol=2e-6)
+
+
 def test_the_lab_takes_any_model_and_shows_what_it_refuses(monkeypatch):
     tiger = ldlab.envs.tiger().replace(observations=["<i>", "$x$", "a&b", "end"])
     lab = widgets.MemoryLab(tiger)
-    assert any("<i>" in word for word in filter(None, words(lab)))
+    assert any("<i>" in word for word in words(lab))
     monkeypatch.setattr(limits, "MAX_BYTES", 10)
     lab.bits.value = 3
     assert "limit" in lab.message.value and lab.start.disabled

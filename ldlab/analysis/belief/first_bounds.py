@@ -1,4 +1,4 @@
-"""Bounds to start from: simple policies below, and an agent that sees more above."""
+"""Bounds to start from: lower ones from simple policies, upper ones from seeing the state."""
 
 from contextlib import suppress
 
@@ -10,6 +10,9 @@ from ldlab._support.validation import ModelError
 from ldlab.analysis.belief.problem import Clock, OutOfTime, Problem
 
 _LARGEST_SOLVE = 1000  # states; beyond that a solve could outlast the time budget
+# The most sweeps, and multiplications in all, for the informed bound. More tighten it, and leave
+# less time to search.
+_INFORMED_SWEEPS, _INFORMED_WORK = 200, 10**10
 
 
 def _chain(problem: Problem, pi: np.ndarray) -> np.ndarray:
@@ -71,7 +74,7 @@ def blind_values(problem: Problem, clock: Clock) -> np.ndarray:
 
 
 def reactive_values(problem: Problem, q: np.ndarray, clock: Clock) -> np.ndarray:
-    """Lower bounds `[a, s]`: take a, then at each observation the action that `q` likes best."""
+    """Lower bounds `[a, s]`: take a, then at each observation the action that is best by `q`."""
     with suppress(OutOfTime):
         clock.check()
         if problem.gamma < 1:  # otherwise that policy might never end
@@ -90,10 +93,10 @@ def _check_ends(problem: Problem, pi: np.ndarray) -> None:
         )
 
 
-def seeing_values(problem: Problem, v: np.ndarray, clock: Clock) -> np.ndarray:
+def mdp_values(problem: Problem, v: np.ndarray, clock: Clock) -> np.ndarray:
     """An upper bound Q[s,a]: policy iteration, from the uniform policy's `v`, on the true state."""
     pi = np.full((problem.S, problem.A), 1 / problem.A)
-    ceiling = _certified(problem, 0 * v, problem.R.max(axis=1), side=1)
+    ceiling = _certified(problem, np.zeros_like(v), problem.R.max(axis=1), side=1)
     with suppress(OutOfTime):
         while True:
             q = problem.q(v)
@@ -117,7 +120,7 @@ def informed_values(problem: Problem, q: np.ndarray, clock: Clock) -> np.ndarray
     """Tighten Q[s,a] to Hauskrecht's fast informed bound: the state is revealed one step late."""
     work = sum(T.size for T in problem.T) * problem.O * problem.A
     with suppress(OutOfTime):
-        for _ in range(min(200, 10**10 // max(1, work))):
+        for _ in range(min(_INFORMED_SWEEPS, _INFORMED_WORK // max(1, work))):
             ahead = np.zeros_like(q)
             for some in clock.chunks(problem.O, problem.S * problem.A * 8):
                 seen = (problem.Phi[:, some, None] * q[:, None]).reshape(problem.S, -1)

@@ -1,7 +1,5 @@
 """The beliefs met so far, and how actions and observations lead from one to another."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 from scipy import sparse
 
@@ -15,19 +13,20 @@ class TooLarge(Exception):
     """Even the beliefs that are sure of their state do not fit."""
 
 
-@dataclass
 class Face:
-    """The beliefs that follow one observation. They are stored on its `states` alone."""
+    """The beliefs that follow one observation. They are stored on its `states` alone.
 
-    states: np.ndarray
-    beliefs: np.ndarray
-    nodes: np.ndarray
-    # The rows that others are mixed from: the corners, then the expanded beliefs.
-    points: np.ndarray
-    # Each belief's mixture, as positions in `points` and weights. All zero until it has one.
-    basis: np.ndarray
-    weights: np.ndarray
-    known: dict[bytes, int] = field(default_factory=dict)
+    The first rows are the corners: the beliefs that are sure of their state.
+    """
+
+    def __init__(self, states: np.ndarray) -> None:
+        d = len(states)
+        self.states, self.beliefs, self.nodes = states, np.zeros((0, d)), np.zeros(0, int)
+        # The rows that others are mixed from: the corners, then the expanded beliefs.
+        self.points = np.arange(d)
+        # Each belief's mixture, as positions in `points` and weights. All zero until it has one.
+        self.basis, self.weights = np.zeros((0, d), np.int32), np.zeros((0, d))
+        self.known: dict[bytes, int] = {}  # a rounded belief -> its node
 
 
 class Graph:
@@ -53,17 +52,7 @@ class Graph:
             d = int(support.sum())
             if self.entries + d * d > MAX_ENTRIES:
                 raise TooLarge
-            none = np.zeros((0, d))
-            self.faces.append(
-                Face(
-                    np.flatnonzero(support),
-                    none,
-                    np.zeros(0, int),
-                    np.arange(d),
-                    none.astype(np.int32),
-                    none,
-                )
-            )
+            self.faces.append(Face(np.flatnonzero(support)))
             self._add(len(self.faces) - 1, np.eye(d))
         targets, chances = self._observe(problem.p0[None])
         self.start = np.bincount(targets[0], chances[0], minlength=len(self.upper))
@@ -100,6 +89,10 @@ class Graph:
             joint = predictions[np.ix_(i, states)] * self.problem.Phi[np.ix_(states, o)].T
             targets[i, o] = self._add(f, joint / chances[i, o, None])
         return targets, chances
+
+    def corners(self) -> np.ndarray:
+        """Which nodes are sure of their state."""
+        return self.row_of < np.array([len(face.states) for face in self.faces])[self.face_of]
 
     def room(self) -> int:
         """How many more nodes can be expanded at once, whatever follows them."""

@@ -5,7 +5,7 @@ import numpy as np
 from ldlab.analysis.belief.problem import Clock
 
 ROUNDING = 1e-12  # how far a mixture may be from the belief that it stands for
-_PIVOTS = 12
+_PIVOTS = 12  # simplex steps a call: more find a cheaper mixture, and leave less time to search
 
 
 def cheapest_mixtures(

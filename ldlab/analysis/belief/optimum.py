@@ -11,8 +11,8 @@ from ldlab.analysis.belief.first_bounds import (
     blind_values,
     horizon,
     informed_values,
+    mdp_values,
     reactive_values,
-    seeing_values,
 )
 from ldlab.analysis.belief.graph import TooLarge
 from ldlab.analysis.belief.mixtures import ROUNDING
@@ -20,7 +20,7 @@ from ldlab.analysis.belief.problem import Clock, OutOfTime, Problem
 from ldlab.analysis.belief.search import Search
 from ldlab.core.model import POMDP, check_model
 
-DEFAULT_SHARE = 1e-4  # of the span from the uniform policy's return to the optimum
+_DEFAULT_TOLERANCE = 1e-4  # as a share of the span from the uniform policy's return to the optimum
 Reason = Literal["tolerance", "time", "stall"]
 _REASONS = {
     "tolerance": "within the tolerance",
@@ -70,16 +70,16 @@ def optimal_return(
 
     steps = horizon(problem)
     blind = blind_values(problem, clock)
-    q = informed_values(problem, seeing_values(problem, blind[0], clock), clock)
+    q = informed_values(problem, mdp_values(problem, blind[0], clock), clock)
     simple = np.vstack([blind, reactive_values(problem, q, clock)])
     first = problem.Phi.T * problem.p0
     lower, upper = (first @ simple.T).max(axis=1).sum(), (first @ q).max(axis=1).sum()
     uniform = problem.p0 @ blind[0]
-    # Each step may be off by a rounding error's share of the largest value.
+    # Rounding may add ROUNDING times the largest value at each step of the horizon.
     margin = 2 * ROUNDING * steps * max(abs(q).max(), abs(blind).max(axis=1).min())
 
     def close() -> bool:
-        wanted = tolerance or max(DEFAULT_SHARE * (lower - uniform), 4 * margin)
+        wanted = tolerance or max(_DEFAULT_TOLERANCE * (lower - uniform), 4 * margin)
         return bool(upper - lower + 2 * margin <= wanted)
 
     reason: Reason = "stall"

@@ -25,7 +25,7 @@ class Plans:
         lower, best = np.empty(len(graph.upper)), np.empty(len(graph.upper), int)
         for face in graph.faces:
             values = self.values[:, face.states]
-            # Many beliefs share a plan; one copy is enough.
+            # Many beliefs share a plan, and one copy is enough. The cosines serve as a hash.
             _, distinct = np.unique(values @ np.cos(np.arange(len(face.states))), return_index=True)
             values = values[distinct].T
             for some in self._clock.chunks(len(face.nodes), len(distinct)):
@@ -42,7 +42,7 @@ class Plans:
         self.choose()
 
     def improve(self, sweeps: int, enough: float) -> None:
-        """Pick each expanded belief's best action and sequels, then back that choice up."""
+        """Pick each expanded belief's best action and next plans, then back that choice up."""
         graph, problem = self._graph, self._graph.problem
         ahead = (graph.chances * self.lower[graph.targets]).sum(axis=2)
         actions = (graph.rewards + problem.gamma * ahead).argmax(axis=1)
@@ -50,7 +50,7 @@ class Plans:
         # An observation that this belief rules out may still come from other states.
         own = self._simple + rows[:, None]
         possible = graph.chances[rows, actions] > 0
-        sequels = np.where(possible, self.best[graph.targets[rows, actions]], own)
+        next_plans = np.where(possible, self.best[graph.targets[rows, actions]], own)
         s, o = np.nonzero(problem.Phi)
         by_state = sparse.csr_array((problem.Phi[s, o], (s, np.arange(len(s)))))
         groups = [np.flatnonzero(actions == a) for a in range(problem.A)]
@@ -60,7 +60,7 @@ class Plans:
             for a, group in enumerate(groups):
                 for some in self._clock.chunks(len(group), len(s)):
                     i = group[some]
-                    after = by_state @ self.values[sequels[i].T[o], s[:, None]]
+                    after = by_state @ self.values[next_plans[i].T[o], s[:, None]]
                     new = problem.R[:, a] + problem.gamma * (problem.T[a] @ after).T
                     returns = np.einsum("is,is->i", graph.beliefs[i], new)
                     better = returns >= held[i]

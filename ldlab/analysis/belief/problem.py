@@ -11,7 +11,7 @@ from ldlab._support.reach import reachable, reached_states, state_edges
 from ldlab._support.validation import ModelError
 from ldlab.core.model import POMDP
 
-CHUNK = 2**20  # entries in a temporary array, which bounds the work between looks at the clock
+_CHUNK = 2**20  # entries in a temporary array: more are faster, but the clock is read less often
 
 
 class OutOfTime(Exception):
@@ -27,8 +27,8 @@ class Clock:
             raise OutOfTime
 
     def chunks(self, count: int, entries_each: int) -> Iterator[slice]:
-        """Slices that cover range(count), with a look at the clock before each."""
-        step = max(1, CHUNK // max(1, entries_each))
+        """Slices that cover range(count), with a check of the clock before each."""
+        step = max(1, _CHUNK // max(1, entries_each))
         for first in range(0, count, step):
             self.check()
             yield slice(first, first + step)
@@ -62,5 +62,6 @@ class Problem:
 
 
 def _compact(matrix: np.ndarray) -> Any:
+    """Sparse if it is large and nearly all zeros. Otherwise dense products are the faster."""
     is_sparse = len(matrix) > 100 and np.count_nonzero(matrix) < matrix.size / 20
     return sparse.csr_array(matrix) if is_sparse else matrix

@@ -1,4 +1,4 @@
-"""Close the gap between the bounds by expanding the beliefs that are most to blame for it."""
+"""Close the gap between the bounds by expanding the beliefs that contribute most to it."""
 
 import numpy as np
 
@@ -7,8 +7,11 @@ from ldlab.analysis.belief.mixtures import cheapest_mixtures
 from ldlab.analysis.belief.plans import Plans
 from ldlab.analysis.belief.problem import Clock, Problem
 
+# The numbers in this file affect only how fast the gap closes: the bounds are true whatever they
+# are. Raising these three does more in a round, which leaves time for fewer rounds.
 _GROWTH = 0.15  # the share by which the expanded beliefs grow in a round
 _MIXING_WORK = 10**7  # array entries for one simplex step, over all of a round's mixtures
+_SWEEPS = 60  # of the upper bound's value iteration, and at least as many of the visits
 
 
 class Search:
@@ -34,10 +37,10 @@ class Search:
         ahead = (self._edges @ graph.upper).reshape(graph.rewards.shape)
         return graph.rewards + self._problem.gamma * ahead
 
-    def _lower_the_upper(self, enough: float) -> None:
+    def _tighten_upper(self, enough: float) -> None:
         """Value iteration, in which a belief that is not expanded stands for its mixture."""
         upper, expanded, mixed = self._graph.upper, self._graph.expanded, self._mixed
-        for _ in range(60):
+        for _ in range(_SWEEPS):
             self._clock.check()
             upper[mixed] = np.minimum(upper[mixed], self._mixtures @ upper)
             before = upper[expanded]
@@ -58,19 +61,19 @@ class Search:
         own = gap.copy()
         own[mixed] -= mixtures @ gap
         own[graph.expanded] = 0
-        # Near-ties share the visits, or their actions would be looked into one round at a time.
+        # Near-ties share the visits, or their actions would be explored one round at a time.
         q = self._q_upper()
         top = q.max(axis=1, keepdims=True)
         pi = (q >= top - 0.02 * gap[graph.expanded, None].clip(0)) * 1.0
         pi /= pi.sum(axis=1, keepdims=True)
         forward, parts = self._edges.T, mixtures.T
         visits, wave = np.zeros(len(gap)), graph.start.copy()
-        for step in range(len(graph.expanded) + 60):
+        for step in range(len(graph.expanded) + _SWEEPS):
             self._clock.check()
             wave += parts @ wave[mixed]
             reaches_more = ((wave > 0) & (visits == 0)).any()
             visits += wave
-            if step >= 60 and not reaches_more:
+            if step >= _SWEEPS and not reaches_more:
                 break
             flow = (wave[graph.expanded, None] * pi).ravel()
             wave = min(self._problem.gamma, 0.99) * (forward @ flow)
@@ -86,7 +89,7 @@ class Search:
         visits = visits + 0.3 * self._edges.T @ (visits[graph.expanded, None] * in_play).ravel()
         need = visits * (graph.upper - self._plans.lower) * self._age
         need[graph.expanded] = 0
-        need[graph.row_of < sizes[graph.face_of]] = 0  # a corner is no mixture
+        need[graph.corners()] = 0  # a corner is no mixture
         chosen = _largest(need, len(need))
         chosen = chosen[work[graph.face_of[chosen]].cumsum() <= _MIXING_WORK]
         self._age[chosen] = 0
@@ -110,7 +113,7 @@ class Search:
         visits, own = self._visits()
         count = min(graph.room(), 8 + int(_GROWTH * len(graph.expanded)))
         # Before its first mixture, a belief's gap says little about what expanding it would gain.
-        ready = graph.row_of < np.array([len(face.states) for face in graph.faces])[graph.face_of]
+        ready = graph.corners()
         ready[self._mixed] = True
         chosen = _largest(visits * own * (own > noise) * ready, count)
         if len(chosen):
@@ -122,7 +125,7 @@ class Search:
             plans.improve(sweeps=15, enough=enough)
         self._improve_mixtures(self._visits()[0])
         self._link()
-        self._lower_the_upper(enough)
+        self._tighten_upper(enough)
         if len(chosen) or len(self._mixed) > mixed:
             return True
         return (gaps - (graph.upper - plans.lower)).max() > noise

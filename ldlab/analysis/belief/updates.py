@@ -5,20 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from ldlab._support.rules import unlabelled
 from ldlab._support.table import Table
 from ldlab._support.validation import ModelError, as_distributions, as_number, index_of
 from ldlab.core.model import POMDP, check_model
+from ldlab.modelling.summary import listed
 
 
-def _given(model: POMDP, prior: np.ndarray, observation: str | int | None, when: str) -> Table:
+def _posterior(model: POMDP, prior: np.ndarray, observation: str | int | None, when: str) -> Table:
     if observation is not None:
         o = index_of("observation", observation, model.observations)
         joint = prior * model.Phi[:, o]
         if not joint.any():
-            possible = [model.observations[i] for i in np.flatnonzero(prior @ model.Phi)]
+            possible = listed(model.observations, prior @ model.Phi > 0)
             raise ModelError(
-                f"{model.observations[o]!r} cannot be seen {when}; "
-                f"what can: {', '.join(possible[:12])}{', ...' * (len(possible) > 12)}"
+                f"{model.observations[o]!r} cannot be seen {when}; what can: {possible}"
             )
         prior = joint / joint.sum()
     return Table(prior, {"state": model.states}, "belief")
@@ -27,7 +28,7 @@ def _given(model: POMDP, prior: np.ndarray, observation: str | int | None, when:
 def initial_belief(model: POMDP, observation: str | int | None = None) -> Table:
     """b[s] ∝ p0[s] Phi[s,o] after the first observation; before it, p0."""
     check_model(model)
-    return _given(model, model.p0, observation, "at the start")
+    return _posterior(model, model.p0, observation, "at the start")
 
 
 def update_belief(
@@ -35,14 +36,15 @@ def update_belief(
 ) -> Table:
     """b'[s'] ∝ Phi[s',o] Σ_s b[s] T[s,a,s']. Without an observation, the prediction alone.
 
-    `belief` is an array, or a dict from state to probability.
+    `belief` is an array, a Table, or a dict from state to probability.
     """
     check_model(model)
     if isinstance(belief, Mapping):
         named, belief = belief, np.zeros(len(model.states))
         for state, chance in named.items():
             belief[index_of("state", state, model.states, "belief")] = as_number("belief", chance)
-    before = as_distributions("belief", belief, {"state": model.states})
+    axes = {"state": model.states}
+    before = as_distributions("belief", unlabelled("belief", belief, axes), axes)
     a = index_of("action", action, model.actions)
     when = f"after {model.actions[a]!r} from this belief"
-    return _given(model, before @ model.T[:, a], observation, when)
+    return _posterior(model, before @ model.T[:, a], observation, when)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ldlab._support.files import user_path
 from ldlab._support.validation import check_choice
 
 NAMES = ("values", "theorems", "memory", "gvd")
@@ -13,6 +14,6 @@ FIRST_EDITION = _MASTERS / "first-edition.zip"
 def master_path(name_or_path: str) -> Path:
     """A built-in set by name, or an instructor's own master by its file name."""
     if name_or_path.endswith(".ipynb"):
-        return Path(name_or_path).expanduser()
+        return user_path(name_or_path)
     check_choice("problem set", name_or_path, NAMES)
     return _MASTERS / f"{name_or_path}.ipynb"

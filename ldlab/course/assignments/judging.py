@@ -14,10 +14,20 @@ import numpy as np
 from ldlab._support.validation import check_choice
 from ldlab.course.assignments.catalogue import NAMES
 from ldlab.course.assignments.own_work import BUILDING, Watched
-from ldlab.course.checks import CORRECT, NO_RETURN, UNANSWERED, Exercise, Verdict, is_blank, matches
+from ldlab.course.checks import (
+    CORRECT,
+    NO_RETURN,
+    NOT_A_FUNCTION,
+    UNANSWERED,
+    Exercise,
+    Verdict,
+    has_parts,
+    is_blank,
+    matches,
+)
 
 SEED_VARIABLE = "LDLAB_GRADING_SEED"
-_VISIBLE_CASES, _HIDDEN_CASES = 3, 6
+_VISIBLE_CASES, _HIDDEN_CASES = 3, 6  # More would catch rarer mistakes, and take longer.
 _BUILT_IN = "It passes the self-check, but fails on other inputs. Is a size or a number built in?"
 
 Case = tuple[Any, ...]
@@ -74,11 +84,9 @@ class Computation:
         return self._by_part(results, [solution(*case) for case in cases], hint)
 
     def _by_part(self, results: list[Any], wanted: list[Any], hint: str | None) -> Verdict:
-        for result in results:
-            is_sequence = isinstance(result, tuple | list) or getattr(result, "ndim", 0) > 0
-            if not is_sequence or len(result) != len(self.parts):
-                names = ", ".join(self.parts)
-                return Verdict(False, f"Return {len(self.parts)} values, in this order: {names}.")
+        if not all(has_parts(result, len(self.parts)) for result in results):
+            names = ", ".join(self.parts)
+            return Verdict(False, f"Return {len(self.parts)} values, in this order: {names}.")
         right, faults = [], []
         for i, part in enumerate(self.parts):
             if _part_matches(results, wanted, i, self.tolerance):
@@ -145,7 +153,7 @@ def _verdict(name: str, answer: Any, seed: int | None, parameters: dict[str, Any
     if is_blank(answer):
         return UNANSWERED
     if not callable(answer):
-        return Verdict(False, "Pass the function itself, without calling it.")
+        return NOT_A_FUNCTION
     rng = np.random.default_rng([zlib.crc32(name.encode()), 0 if seed is None else seed + 1])
     watched = Watched(answer, question.allowed)
     verdict = question.judge(watched, question.cases(rng, seed is not None), parameters)
@@ -161,19 +169,25 @@ def self_check(name: str, answer: Any, **parameters: Any) -> Verdict:
     return _verdict(name, answer, None, parameters)
 
 
+def _right_parts(verdict: Verdict, parts: tuple[str, ...]) -> tuple[str, ...]:
+    if isinstance(verdict, PartlyRight):
+        return verdict.right
+    return parts if verdict else ()
+
+
 def hidden_test(name: str, answer: Any, **parameters: Any) -> None:
     """Raise an AssertionError unless the answer passes its self-check and fresh random cases."""
     visible = self_check(name, answer, **parameters)
-    if not visible and not getattr(visible, "right", ()):
+    parts = getattr(find_question(name), "parts", ())
+    right = _right_parts(visible, parts)
+    if not visible and not right:
         raise WrongAnswer(visible.message)
     seed = int(os.environ.get(SEED_VARIABLE) or secrets.randbits(32))
     hidden = _verdict(name, answer, seed, parameters)
     if visible and hidden:
         return
     message = _BUILT_IN if visible else visible.message
-    right = parts = getattr(find_question(name), "parts", ())
-    for verdict in (visible, hidden):
-        right = [part for part in right if verdict or part in getattr(verdict, "right", ())]
+    right = tuple(part for part in right if part in _right_parts(hidden, parts))
     if not right:
         raise WrongAnswer(message)
     raise WrongAnswer(f"{message}\nRight: {', '.join(right)}.", len(right) / len(parts))

@@ -17,6 +17,7 @@ from nbgrader.utils import is_grade, is_solution
 
 from ldlab._support.validation import ModelError
 from ldlab.course.assignments.catalogue import FIRST_EDITION, NAMES, master_path
+from ldlab.course.lessons import KERNELSPEC
 
 # A question's header, such as **2a (8 points).**, and the sum at the top of a set
 HEADER = re.compile(r"\*\*(?P<label>[\w.]+(?: [\w.]+)?) \((?P<points>[\d.]+ points?)\)")
@@ -109,7 +110,7 @@ def _state_points(cells: list[NotebookNode]) -> None:
             return stated[0]
         return f"{total:g} points: {tested:g} tested automatically and {total - tested:g} written"
 
-    below = 0.0
+    below = 0.0  # the points between this cell and the next header
     for cell in reversed(cells):
         below += points(cell)
         if cell.cell_type != "markdown" or is_solution(cell):
@@ -117,7 +118,7 @@ def _state_points(cells: list[NotebookNode]) -> None:
         cell.source = _TOTALS.sub(totals, cell.source)
         headers = len(HEADER.findall(cell.source))
         if headers == 1:
-            worth = f"{below:g} point" + "s" * (below != 1)
+            worth = "1 point" if below == 1 else f"{below:g} points"
             cell.source = HEADER.sub(rf"**\g<label> ({worth})", cell.source)
         if headers:
             below = 0
@@ -140,11 +141,7 @@ def _student_copy(master: NotebookNode, stamp: dict[str, object]) -> NotebookNod
         if is_solution(cell):
             cell.pop("attachments", None)
     notebook.metadata = nbformat.from_dict(
-        {
-            "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
-            "language_info": {"name": "python"},
-            "ldlab": stamp,
-        }
+        {"kernelspec": KERNELSPEC, "language_info": {"name": "python"}, "ldlab": stamp}
     )
     return notebook
 

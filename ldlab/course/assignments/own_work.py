@@ -35,7 +35,7 @@ class Watched:
     def __init__(self, answer: Callable[..., Any], allowed: Collection[str]) -> None:
         self._answer, self._allowed = answer, tuple(f"ldlab.{part}." for part in allowed)
         self.borrowed: str | None = None
-        self.fatal: Exception | None = None  # no wrong answer, but a fault for the grader to name
+        self.fatal: Exception | None = None  # out of memory, or input(): for the grader to report
         self._note(getattr(answer, "__module__", None), getattr(answer, "__name__", ""))
 
     def _note(self, module: Any, function: str, frame: FrameType | None = None) -> None:
@@ -44,10 +44,15 @@ class Watched:
             self.borrowed = None if _is_importing(frame) else f"{module}.{function}"
 
     def _on_event(self, frame: FrameType, event: str, _: Any) -> None:
-        if event == "call":
-            self._note(frame.f_globals.get("__name__"), frame.f_code.co_name, frame)
+        # This runs at every call that JAX makes while it traces, so it must be quick.
+        if event == "call" and "ldlab" in str(module := frame.f_globals.get("__name__")):
+            self._note(module, frame.f_code.co_name, frame)
+            if self.borrowed:
+                sys.setprofile(None)
 
     def __call__(self, *arguments: Any) -> Any:
+        if self.borrowed:
+            return None  # The verdict is settled, and ldlab's solvers may take seconds to compile.
         previous = sys.getprofile()
         sys.setprofile(self._on_event)
         try:

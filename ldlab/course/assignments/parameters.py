@@ -44,9 +44,10 @@ def check_ranges(cells: list[NotebookNode], published: list[NotebookNode]) -> No
             continue
         value, kind = values[name], int if name in whole else int | float
         if not (isinstance(value, kind) and float(stated["low"]) <= value <= float(stated["high"])):
+            noun = "whole number" if name in whole else "number"
             raise ModelError(
-                f"{name} = {value!r} is out of range: it must be a {'whole ' * (name in whole)}"
-                f"number from {stated['low']} to {stated['high']}"
+                f"{name} = {value!r} is out of range: it must be a {noun} "
+                f"from {stated['low']} to {stated['high']}"
             )
 
 

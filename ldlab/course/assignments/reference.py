@@ -18,7 +18,7 @@ def random_model(
     With `unseen`, one of the observations is never shown.
     """
     S, O, A = sizes or (rng.integers(6, 9), rng.integers(4, 6), rng.integers(2, 4))
-    Phi = rng.dirichlet(np.full(O - unseen, 0.7), S)
+    Phi = rng.dirichlet(np.full(O - 1 if unseen else O, 0.7), S)
     if unseen:
         Phi = np.insert(Phi, rng.integers(O), 0, axis=1)
     T, p0 = rng.dirichlet(np.full(S, 0.4), (S, A)), rng.dirichlet(np.ones(S))

@@ -1,25 +1,78 @@
-// What the lecture needs from the browser: the keys, the place, and word of a lost server.
-// Keys go to the kernel as clicks on hidden buttons, and `Lecture.press` says what they do.
+// What the lecture needs from the browser: the keys, the place, and word of a busy or lost kernel.
+// It talks to the kernel through the hidden controls of `Lecture._page_inputs`.
 (() => {
-  const press = (name) => document.querySelector(`.ldlab-key-${name}`)?.click();
-  const menu = () => document.querySelector(".ldlab-menu select");
+  const find = (selector) => document.querySelector(selector);
+  const menu = () => find(".ldlab-menu select");
+  function tell(name, text) {
+    const box = find(`.ldlab-${name} input`);
+    box.value = text;
+    box.dispatchEvent(new Event("change", {bubbles: true}));
+  }
+
+  // The kernel answers in order, so it has done what it was asked once it echoes a later ping.
+  let pinged = 0;
+  function showIfBusy() {
+    const busy = Number(find(".ldlab-echo")?.textContent) < pinged;
+    document.documentElement.classList.toggle("ldlab-busy", busy);
+  }
+  function ping(event) {
+    if (!event.target.closest?.(".ldlab-bar, [class*=ldlab-key-]")) return;
+    setTimeout(() => {
+      tell("ping", pinged = Date.now());
+      showIfBusy();
+    });
+  }
+  for (const kind of ["click", "change", "keyup"]) addEventListener(kind, ping, true);
+
+  const TYPED = "input:not([type=checkbox]), textarea, [contenteditable=true]";
+  const release = () => setTimeout(() => document.activeElement.blur());
+  let byMouse = false;
 
   addEventListener("keydown", (event) => {
+    byMouse = false;
     const name = event.key === " " ? "Space" : event.key;
-    const known = /^\w+$/.test(name) && document.querySelector(`.ldlab-key-${name}`);
-    if (!known || event.altKey || event.ctrlKey || event.metaKey) return;
-    // A control that was reached with Tab keeps its own keys. A clicker's always turn the page.
+    const typing = event.target.matches(TYPED);
+    if (name === "Escape" || (name === "Enter" && typing && !event.target.matches("textarea"))) release();
+    const key = /^\w+$/.test(name) && find(`.ldlab-key-${name}`);
+    if (!key || event.altKey || event.ctrlKey || event.metaKey) return;
+    // A control with the focus keeps its own keys. A clicker's always turn the page.
     const own = name.startsWith("Arrow") ? "input, select, [role=slider]" : "input, select, button";
-    if (!name.startsWith("Page") && event.target.matches(own)) return;
+    if (!name.startsWith("Page") && (typing || event.target.matches(own))) return;
     event.preventDefault();
     event.stopPropagation();
-    press(name);
+    key.click();
   }, true);
 
-  // After the mouse has used a control, the keys belong to the lecture again.
-  const release = () => setTimeout(() => document.activeElement.blur());
-  addEventListener("pointerup", (event) => event.target.matches("select, option") || release());
-  addEventListener("change", (event) => event.target.matches("select") && release());
+  // Once the mouse is done with a control, the keys belong to the lecture again.
+  // A box is not done until Enter, nor a menu until something is chosen.
+  addEventListener("pointerdown", () => { byMouse = true; }, true);
+  addEventListener("pointerup", () => setTimeout(() => {
+    if (!document.activeElement.matches(`${TYPED}, select`)) document.activeElement.blur();
+  }));
+  addEventListener("change", (event) => event.target.matches("select") && byMouse && release());
+
+  // The kernel keeps the place across a reload. The copy here, which all windows share, is for a
+  // new kernel. A window that is newly opened does not offer it, so a new lecture starts afresh.
+  let place;
+  function savePlace() {
+    if (menu().value !== place) localStorage.setItem("ldlab-place", place = menu().value);
+  }
+  function greet() {
+    const returning = sessionStorage.getItem("ldlab-shown");
+    tell("hello", (returning && localStorage.getItem("ldlab-place")) || "no place");
+    sessionStorage.setItem("ldlab-shown", true);
+  }
+
+  let greeted = false, frame;
+  function changed() {
+    if (!menu()?.value || !find(".ldlab-echo")) return;
+    if (!greeted) greet();
+    greeted = true;
+    savePlace();
+    showIfBusy();
+    cancelAnimationFrame(frame);
+    frame = requestAnimationFrame(ldlabFit);
+  }
 
   const notice = Object.assign(document.createElement("div"), {className: "ldlab-lost", role: "alert"});
 
@@ -33,26 +86,12 @@
     }
   }
 
-  // The kernel keeps the place across a reload. This copy is for when the kernel is a new one.
-  function keepPlace(kernel) {
-    const saved = JSON.parse(sessionStorage.getItem("ldlab-place"));
-    if (saved && saved.kernel !== kernel && [...menu().options].some((o) => o.value === saved.place)) {
-      menu().value = saved.place;
-      menu().dispatchEvent(new Event("change", {bubbles: true}));
-    }
-    const save = () => sessionStorage.setItem("ldlab-place", JSON.stringify({kernel, place: menu().value}));
-    addEventListener("pagehide", save);
-  }
-
   const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
   addEventListener("DOMContentLoaded", async () => {
-    const kernel = JSON.parse(document.getElementById("jupyter-config-data").textContent).kernelId;
-    for (let shown = false; ; await pause(shown ? 1000 : 200)) {
-      if (!shown && menu()?.value && document.querySelector(".ldlab-key-Shown")) {
-        shown = true;
-        keepPlace(kernel);
-        press("Shown");
-      }
+    new MutationObserver(changed).observe(document.body, {childList: true, subtree: true});
+    const kernel = JSON.parse(find("#jupyter-config-data").textContent).kernelId;
+    for (; ; await pause(1000)) {
+      changed();
       notice.textContent = await trouble(kernel);
       notice.textContent ? document.body.append(notice) : notice.remove();
     }

@@ -14,8 +14,11 @@ from traitlets.config import Config
 from voila.app import Voila
 from voila.tornado.handler import TornadoVoilaHandler
 
+from ldlab.course.demos.source import SELECTION
+
 _HERE = Path(__file__).parent
-_HUNG_AFTER = timedelta(seconds=30)
+_ADDITIONS = "hall.css", "fit.js", "hall.js"
+_HUNG_AFTER = timedelta(seconds=30)  # well above the longest compilation, and short enough to wait
 # Voilà's page links to a stylesheet on the web, and would wait for it on a lecture hall's network.
 _POLICY = "style-src 'self' 'unsafe-inline'; frame-ancestors 'self'"
 
@@ -26,11 +29,11 @@ class _Page(TornadoVoilaHandler):
         server = self.settings["voila"]
         async with server.rendering:
             if not await server.kernel_answers():
-                await server.discard_kernels()
+                await server.clear_kernels()
                 server.page = "".join([part async for part in self.get_generator()])
-        style, script = ((_HERE / name).read_text("utf-8") for name in ("hall.css", "hall.js"))
+        style, *scripts = ((_HERE / name).read_text("utf-8") for name in _ADDITIONS)
         self.set_header("Cache-Control", "no-store")
-        additions = f"<style>{style}</style><script>{script}</script>"
+        additions = f"<style>{style}</style><script>{''.join(scripts)}</script>"
         self.write(server.page.replace("</head>", f"{additions}</head>", 1))
 
 
@@ -90,14 +93,19 @@ class _Server(Voila):
                 return await kernel.is_alive() and not (silent and kernel.execution_state == "busy")
         return False
 
-    async def discard_kernels(self) -> None:
-        if self.page:  # before the first page, the only kernel is the one that it will use
+    async def clear_kernels(self) -> None:
+        """Make sure that the next page's kernel will be the only one."""
+        if self.page:
             for kernel_id in self.kernel_manager.list_kernel_ids():
                 await self.kernel_manager.shutdown_kernel(kernel_id, now=True)
+        else:  # if asked before the first kernel is up, Voilà would start a second
+            for starting in self.kernel_manager._pools.values():
+                await asyncio.gather(*starting)
 
 
-def serve_demos(port: int, open_browser: bool) -> None:
-    """Returns after Ctrl-C."""
+def serve_demos(choice: str, port: int, open_browser: bool) -> None:
+    """`choice` is a demo's name or a notebook's full path. Returns after Ctrl-C."""
+    os.environ[SELECTION] = choice
     config = Config()
     config.VoilaConfiguration.preheat_kernel = True
     config.VoilaConfiguration.show_tracebacks = True

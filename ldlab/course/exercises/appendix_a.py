@@ -4,7 +4,7 @@ import numpy as np
 import sympy
 
 from ldlab import envs, symbolic
-from ldlab.course.checks import Exercise
+from ldlab.course import Exercise
 
 _gamma, _lam = sympy.symbols("gamma lambda")
 
@@ -83,7 +83,7 @@ EXERCISES: dict[str, Exercise] = {
             "That is blue. After red, turning up is the wrong turn.": lambda: _red_value(0),
             "λ and 1 - λ are swapped: λ = 1 is MC.": lambda: _red_value().subs(_lam, 1 - _lam),
             "One step too few: the corridor's two cells and the junction make three.": (
-                lambda: _gamma**2 * (39 - 41 * _lam**2) / 20
+                _gamma**2 * (39 - 41 * _lam**2) / 20
             ),
         },
     ),

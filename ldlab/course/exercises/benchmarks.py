@@ -1,8 +1,10 @@
 """Exercises of the lesson on the benchmarks."""
 
+from functools import cache
+
 import numpy as np
 
-from ldlab.course.checks import Exercise
+from ldlab.course import Exercise
 from ldlab.experiments.results import load_results
 
 
@@ -14,6 +16,7 @@ def _summary(scores: np.ndarray, ddof: int = 1) -> tuple[float, float]:
     return scores.mean(), scores.std(ddof=ddof) / np.sqrt(len(scores))
 
 
+@cache
 def _share_solved() -> float:
     return float((load_results().scores("gradient", "tmaze", 1) > 0.95).mean())
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ldlab.course.checks import Exercise
+from ldlab.course import Exercise
 
 
 def _cases() -> Iterator[tuple[Any, ...]]:
@@ -39,10 +39,10 @@ def _chance_of_actions(slip: str = "") -> Callable[..., float]:
 
 EXERCISES = {
     "still_set": Exercise(
-        lambda: (0.8 * 0.9 + 0.2 * 0.3) * 0.9 + (0.8 * 0.1 + 0.2 * 0.7) * 0.3,
+        (0.8 * 0.9 + 0.2 * 0.3) * 0.9 + (0.8 * 0.1 + 0.2 * 0.7) * 0.3,
         {
-            "That is after one corridor step. There are two.": lambda: 0.8 * 0.9 + 0.2 * 0.3,
-            "A bit that is 0 can also become 1 in the corridor.": lambda: 0.8 * 0.9 * 0.9,
+            "That is after one corridor step. There are two.": 0.8 * 0.9 + 0.2 * 0.3,
+            "A bit that is 0 can also become 1 in the corridor.": 0.8 * 0.9 * 0.9,
         },
         tolerance=1e-3,
     ),

@@ -6,7 +6,7 @@ import numpy as np
 
 from ldlab import envs
 from ldlab.core.general_values import gvf
-from ldlab.course.checks import Exercise
+from ldlab.course import Exercise
 from ldlab.modelling.observed_rewards import observe_rewards
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ldlab.course.checks import Exercise
+from ldlab.course import Exercise
 
 _HIGH_SERVES, _PADDLE_DOWN = 0.75, 0.8
 _AFTER_HIGH = 2 * _PADDLE_DOWN - 1
@@ -43,13 +43,11 @@ def _td_lambda(slip: str = "") -> Callable[..., np.ndarray]:
 
 EXERCISES = {
     "limits": Exercise(
-        lambda: _limits(_HIGH_SERVES),
+        _limits(_HIGH_SERVES),
         {
-            "That is for equally likely serves. What is the centre worth now?": (
-                lambda: _limits(0.5)
-            ),
+            "That is for equally likely serves. What is the centre worth now?": _limits(0.5),
             "The order is reversed: λ = 0 bootstraps, and λ = 1 is Monte Carlo.": (
-                lambda: _limits(_HIGH_SERVES)[::-1]
+                _limits(_HIGH_SERVES)[::-1]
             ),
         },
         tolerance=0.005,

@@ -9,7 +9,7 @@ from ldlab import envs
 from ldlab._support.validation import ModelError
 from ldlab.core.agent import as_memory
 from ldlab.core.values import discrepancy, occupancy
-from ldlab.course.checks import CORRECT, UNANSWERED, Exercise, Verdict, is_blank
+from ldlab.course import Exercise, Verdict
 
 _WALK = {"*": "right", "junction": {"up": 2 / 3, "down": 1 / 3}}
 
@@ -26,8 +26,6 @@ def _agents() -> list[tuple[np.ndarray, ...]]:
 
 def _closes_the_gap(answer: Any) -> Verdict:
     """Any memory of at most four states that makes Λ zero in the maze with two corridor cells."""
-    if is_blank(answer):
-        return UNANSWERED
     maze = envs.tmaze(2)
     try:
         memory = as_memory(maze, answer)
@@ -37,7 +35,7 @@ def _closes_the_gap(answer: Any) -> Verdict:
         return Verdict(False, f"Your memory has {memory.shape[1]} states. Four are enough.")
     gap = discrepancy(maze, _WALK, memory=memory)
     if gap < 1e-9:
-        return CORRECT
+        return Verdict(True, "Correct.")
     visits = np.asarray(occupancy(maze, _WALK, memory)) > 0
     for o, observation in enumerate(maze.observations):
         for m, here in enumerate((visits & (maze.Phi[:, [o]] > 0)).T):
@@ -50,16 +48,12 @@ def _closes_the_gap(answer: Any) -> Verdict:
 
 EXERCISES: dict[str, Callable[[Any], Verdict]] = {
     "product_size": Exercise(
-        lambda: (15 * 4, 4 * 4, 5 * 4),
+        (15 * 4, 4 * 4, 5 * 4),
         {
-            "Two bits are four memory states, not two.": lambda: (30, 8, 10),
-            "The actions grow too: choosing the next memory is part of acting.": lambda: (
-                60,
-                4,
-                20,
-            ),
-            "The observations grow too: the agent sees its own memory.": lambda: (60, 16, 5),
-            "The order is states, actions, observations.": lambda: (60, 20, 16),
+            "Two bits are four memory states, not two.": (30, 8, 10),
+            "The actions grow too: choosing the next memory is part of acting.": (60, 4, 20),
+            "The observations grow too: the agent sees its own memory.": (60, 16, 5),
+            "The order is states, actions, observations.": (60, 20, 16),
         },
     ),
     "chain": Exercise(

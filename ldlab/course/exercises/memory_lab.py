@@ -1,27 +1,15 @@
 """Exercises of the memory lab."""
 
-from collections.abc import Callable
 from typing import Any
 
 from ldlab import envs
-from ldlab._support.validation import ModelError
 from ldlab.core.agent import as_memory, as_policy
 from ldlab.core.values import discrepancy, occupancy
-from ldlab.course.checks import UNANSWERED, Verdict, is_blank
+from ldlab.course import Verdict
 
 _WALK = {"*": "right", "junction": {"up": 2 / 3, "down": 1 / 3}}
 _COLOUR = {"blue": 0, "red": 1}
 _ROUNDING = 1e-9
-
-
-def _exercise(judge: Callable[[Any], Verdict]) -> Callable[[Any], Verdict]:
-    def check(answer: Any) -> Verdict:
-        try:
-            return UNANSWERED if is_blank(answer) else judge(answer)
-        except ModelError as error:
-            return Verdict(False, str(error))
-
-    return check
 
 
 def _lower_gap(memory: Any) -> Verdict:
@@ -47,4 +35,4 @@ def _misleading_policy(pi: Any) -> Verdict:
     return Verdict(won, f"{verdict}: the memory takes Λ from {without:.3f} to {with_it:.3f}.")
 
 
-EXERCISES = {"lower_gap": _exercise(_lower_gap), "misleading_policy": _exercise(_misleading_policy)}
+EXERCISES = {"lower_gap": _lower_gap, "misleading_policy": _misleading_policy}

@@ -1,6 +1,6 @@
 """Exercises of the lesson on recurrent agents."""
 
-from ldlab.course.checks import Exercise
+from ldlab.course import Exercise
 
 
 def _closer(first: float, second: float, share: float) -> tuple[float, float]:
@@ -18,7 +18,7 @@ EXERCISES = {
                 lambda steps: 0.5 / steps
             ),
         },
-        lambda: [(5,), (20,), (100,)],
+        [(5,), (20,), (100,)],
     ),
     "settled_values": Exercise(
         lambda mc, td, weight: _closer(mc, td, (1 - weight) / (1 + 3 * weight)),
@@ -34,6 +34,6 @@ EXERCISES = {
                 lambda mc, td, weight: _closer(mc, td, 1 - weight)
             ),
         },
-        lambda: [(3.0, 1.0, 0.25), (-1.0, 2.0, 0.5), (2.0, 0.5, 0.0), (2.0, 0.5, 1.0)],
+        [(3.0, 1.0, 0.25), (-1.0, 2.0, 0.5), (2.0, 0.5, 0.0), (2.0, 0.5, 1.0)],
     ),
 }

@@ -4,11 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ldlab.course.checks import Exercise
-
-
-def _mean(weights: list[float], returns: list[float]) -> float:
-    return float(np.average(returns, weights=weights))
+from ldlab.course import Exercise
 
 
 def _flips() -> list[tuple[Any, ...]]:
@@ -23,12 +19,10 @@ def _as_large(shares: np.ndarray, signs: np.ndarray) -> int:
 
 EXERCISES = {
     "weighted_mean": Exercise(
-        lambda: _mean([0.5, 0.25], [2, 4]),
+        (0.5 * 2 + 0.25 * 4) / (0.5 + 0.25),
         {
-            "Both visits count alike there. The one at step t should count γᵗ.": (
-                lambda: _mean([1, 1], [2, 4])
-            ),
-            "Divide by the sum of the weights.": lambda: 0.5 * 2 + 0.25 * 4,
+            "Both visits count alike there. The one at step t should count γᵗ.": (2 + 4) / 2,
+            "Divide by the sum of the weights.": 0.5 * 2 + 0.25 * 4,
         },
         tolerance=6e-3,
     ),
@@ -45,13 +39,11 @@ EXERCISES = {
         _flips,
     ),
     "false_alarms": Exercise(
-        lambda: 0.99**30,
+        0.99**30,
         {
-            "That is what the test promises if the shares are symmetric about 0. Are they?": (
-                lambda: 0.05
-            ),
+            "That is what the test promises if the shares are symmetric about 0. Are they?": 0.05,
             "That is the chance of at least one prize. What is p for a dataset with none?": (
-                lambda: 1 - 0.99**30
+                1 - 0.99**30
             ),
         },
         tolerance=6e-3,

@@ -6,7 +6,7 @@ import numpy as np
 import sympy
 
 from ldlab import envs
-from ldlab.course.checks import Exercise
+from ldlab.course import Exercise
 from ldlab.envs.examples import two_bets
 from ldlab.symbolic.theorem import zero_for_all_policies, zero_set
 
@@ -55,6 +55,6 @@ EXERCISES = {
     ),
     "shortest": Exercise(
         _first_detected_length,
-        {"Try shorter: the junction is aliased even with no corridor at all.": lambda: 1},
+        {"Try shorter: the junction is aliased even with no corridor at all.": 1},
     ),
 }

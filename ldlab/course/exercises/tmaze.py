@@ -1,16 +1,18 @@
 """Exercises of the T-Maze lesson."""
 
+from functools import cache
+
 import numpy as np
 
 from ldlab import envs, symbolic
 from ldlab.core.values import q_lambda, v_lambda
-from ldlab.course.checks import Exercise
+from ldlab.course import Exercise
 
 _MOSTLY_UP = {"*": "right", "junction": {"up": 0.75, "down": 0.25}}
 
 
-def _red_value(lam: float, gamma: float = 0.9, start: str = "red") -> float:
-    return v_lambda(envs.tmaze(2, gamma), _MOSTLY_UP, lam)[start]
+def _mc_and_td(gamma: float = 0.9, start: str = "red") -> tuple[float, ...]:
+    return tuple(v_lambda(envs.tmaze(2, gamma), _MOSTLY_UP, lam)[start] for lam in (1, 0))
 
 
 def _tables() -> list[tuple[np.ndarray, ...]]:
@@ -19,6 +21,7 @@ def _tables() -> list[tuple[np.ndarray, ...]]:
     return [(*(np.array(q_lambda(maze, pi, lam)) for lam in (0, 1)), pi) for pi in policies]
 
 
+@cache
 def _closing_length() -> int:
     fair = {"*": "right", "junction": {"up": 0.5, "down": 0.5}}
     return next(n for n in range(10, 0, -1) if symbolic.discrepancy(envs.tmaze(n), fair) == 0)
@@ -26,23 +29,17 @@ def _closing_length() -> int:
 
 EXERCISES = {
     "red_start": Exercise(
-        lambda: (_red_value(1), _red_value(0)),
+        _mc_and_td,
         {
-            "MC and TD are swapped: λ = 1 is MC, and λ = 0 is TD.": lambda: (
-                _red_value(0),
-                _red_value(1),
+            "MC and TD are swapped: λ = 1 is MC, and λ = 0 is TD.": lambda: _mc_and_td()[::-1],
+            "The discount is missing: the reward comes some steps after the start.": (
+                lambda: _mc_and_td(gamma=1)
             ),
-            "The discount is missing: the reward comes some steps after the start.": lambda: (
-                _red_value(1, gamma=1),
-                _red_value(0, gamma=1),
+            "That is the blue start. After red, the goal is down.": (
+                lambda: _mc_and_td(start="blue")
             ),
-            "That is the blue start. After red, the goal is down.": lambda: (
-                _red_value(1, start="blue"),
-                _red_value(0, start="blue"),
-            ),
-            "One factor of γ too many: the reward for the action at step t counts γᵗ.": lambda: (
-                0.9 * _red_value(1),
-                0.9 * _red_value(0),
+            "One factor of γ too many: the reward for the action at step t counts γᵗ.": (
+                lambda: tuple(0.9 * value for value in _mc_and_td())
             ),
         },
         tolerance=6e-3,
@@ -62,6 +59,6 @@ EXERCISES = {
     ),
     "closing_length": Exercise(
         _closing_length,
-        {"With two corridor cells, the agent cannot tell how far it has to go.": lambda: 2},
+        {"With two corridor cells, the agent cannot tell how far it has to go.": 2},
     ),
 }

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ldlab.analysis.lemmas import reward_by_horizon, why_zero
-from ldlab.course.checks import Exercise
+from ldlab.course import Exercise
 from ldlab.envs.examples import lost_through_w, two_orders
 
 
@@ -52,8 +52,8 @@ EXERCISES = {
     "factor": Exercise(
         _factor,
         {
-            "Change the rewards, and Λ stays 0. So R is not what removes it.": lambda: "R",
-            "This coin is never tossed again, so T keeps what is hidden.": lambda: "T",
+            "Change the rewards, and Λ stays 0. So R is not what removes it.": "R",
+            "This coin is never tossed again, so T keeps what is hidden.": "T",
         },
     ),
 }

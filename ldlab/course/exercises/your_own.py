@@ -9,7 +9,7 @@ from ldlab.analysis.zeros import is_clearly_positive
 from ldlab.core.agent import as_policy
 from ldlab.core.model import POMDP
 from ldlab.core.values import expected_return
-from ldlab.course.checks import CORRECT, UNANSWERED, Exercise, Verdict, is_blank
+from ldlab.course import Exercise, Verdict
 
 _GAMMA = 0.9
 
@@ -26,8 +26,6 @@ def _normalised(weights: np.ndarray) -> np.ndarray:
 
 def _indicator(model: Any) -> Verdict:
     """Judged by behaviour, so the states and observations may have any names."""
-    if is_blank(model):
-        return UNANSWERED
     if not isinstance(model, POMDP):
         return Verdict(False, "Pass the model that build_model returns.")
     if sorted(model.actions) != ["leave", "turn"] or model.gamma != _GAMMA:
@@ -38,7 +36,7 @@ def _indicator(model: Any) -> Verdict:
             return Verdict(False, "Change only what is seen: keep the moves, rewards and start.")
         if is_clearly_positive(model, as_policy(model, pi).values):
             return Verdict(False, "Λ is not zero yet: two states that differ still look alike.")
-    return CORRECT
+    return Verdict(True, "Correct.")
 
 
 EXERCISES = {
@@ -60,11 +58,11 @@ EXERCISES = {
         _belief_cases,
     ),
     "blind_start": Exercise(
-        lambda: 4 * _GAMMA**7,
+        4 * _GAMMA**7,
         {
-            "That is the optimum of an agent that saw the colour.": lambda: 4 * _GAMMA**6,
+            "That is the optimum of an agent that saw the colour.": 4 * _GAMMA**6,
             "That is a blind guess. Can the agent get to see the colour after all?": (
-                lambda: _GAMMA**6 * (4 - 0.1) / 2
+                _GAMMA**6 * (4 - 0.1) / 2
             ),
         },
         tolerance=2e-3,

@@ -3,9 +3,9 @@
 import contextlib
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import mode
+from typing import NamedTuple
 
 import joblib
 import psutil
@@ -13,17 +13,16 @@ import psutil
 from ldlab._support.files import write_atomically
 from ldlab.course.assignments.master import Master
 from ldlab.course.grading import tables
-from ldlab.course.grading.book import BOOK, marking_book, marking_notebook
+from ldlab.course.grading.book import BOOK, MARKING_NOTEBOOK, marking_book, marking_notebook
 from ldlab.course.grading.cells import Unusable
 from ldlab.course.grading.feedback import feedback_page
 from ldlab.course.grading.grades import NO_SUBMISSION, Grade, choose_notebook
 from ldlab.course.grading.kernel import Limits
-from ldlab.course.grading.marks import MarkSheet, fingerprint
+from ldlab.course.grading.marks import MARKS, MarkSheet, fingerprint
 from ldlab.course.grading.record import Record
 from ldlab.course.grading.roster import Person, match_roster, read_roster
 from ldlab.course.grading.script import read_script
 from ldlab.course.grading.submissions import Submissions, find_submissions, unzip
-from ldlab.course.grading.summary import commonest_mistakes, summary
 from ldlab.course.grading.text import file_name, listed, number
 
 Say = Callable[[str], None]
@@ -31,14 +30,13 @@ Say = Callable[[str], None]
 _LAYOUTS = {"files": "one for each file", "folders": "one for each folder or file"}
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     limits: Limits
-    seed: int | None = None
-    rerun: bool = False
-    platform: str | None = None
-    roster: Path | None = None
-    jobs: int | None = None
+    seed: int | None
+    rerun: bool
+    platform: str | None
+    roster: Path | None
+    jobs: int | None
 
 
 def _usual_jobs(limits: Limits) -> int:
@@ -75,7 +73,8 @@ def _apply_roster(grades: list[Grade], people: list[Person], platform: str, say:
     strangers = [grade for grade in grades if grade.student not in matched]
     for grade in grades:
         grade.person = matched.get(grade.student)
-        grade.notes += ["not matched with the roster"] * (grade.person is None)
+        if grade.person is None:
+            grade.notes.append("not matched with the roster")
     if strangers:
         say(
             f"Not matched with the roster: {listed([grade.student.name for grade in strangers])}. "
@@ -143,27 +142,30 @@ def _write_results(grades: list[Grade], platform: str, out: Path, record: Record
     record.remove_outdated(folder / "feedback", set(names))
     files = {
         BOOK: marking_book(grades),
-        "summary.txt": summary(grades),
+        "summary.txt": tables.summary(grades),
         "canvas.csv": tables.canvas_table(grades, title, platform),
     }
     if moodle := tables.moodle_table(grades, title, platform):
         files["moodle.csv"] = moodle
     elif platform == "moodle":
-        say("For a gradebook that Moodle can import, give a --roster with email addresses.")
+        say("For a gradebook that Moodle can import, give a --roster with a column 'email'.")
     for name, text in files.items():
         write(folder / name, text)
     record.remove_outdated(folder, files)
-    if not (folder / "mark.ipynb").exists():
-        write_atomically(folder / "mark.ipynb", marking_notebook())
+    if not (folder / MARKING_NOTEBOOK).exists():
+        write_atomically(folder / MARKING_NOTEBOOK, marking_notebook())
     write(out, tables.grade_table(grades, names))
 
 
 def _report(grades: list[Grade], out: Path, folder: Path, say: Say) -> None:
     for grade in grades:
-        if remarks := [grade.status] * (grade.status != "ok") + tables.all_notes(grade):
+        remarks = tables.all_notes(grade)
+        if grade.status != "ok":
+            remarks.insert(0, grade.status)
+        if remarks:
             score = f"{number(grade.score)} of {number(sum(grade.master.tests.values()))}"
             say(f"{grade.student.name}: {score}, {'; '.join(remarks)}")
-    if mistakes := commonest_mistakes(grades)[:3]:
+    if mistakes := tables.commonest_mistakes(grades)[:3]:
         say("\n".join(["Commonest mistakes, by number of students:", *mistakes]))
     say(f"Wrote {out}. The feedback, the gradebooks and a summary are in {folder}.")
     if troubled := sum(grade.status != "ok" for grade in grades):
@@ -171,27 +173,30 @@ def _report(grades: list[Grade], out: Path, folder: Path, say: Say) -> None:
     marks = [g.points(name) for g in grades if g.script for name in g.master.written]
     if unmarked := marks.count(None):
         say(
-            f"{unmarked} written answers await marks. Open {folder / 'mark.ipynb'} in JupyterLab, "
-            f"or fill in {folder / 'marks.csv'}, and run this command again for the totals."
+            f"{unmarked} written answers await marks. Open {folder / MARKING_NOTEBOOK} in "
+            f"JupyterLab, or fill in {folder / MARKS}, and run this command again for the totals."
         )
 
 
 def grade_class(
-    editions: Sequence[Master], submissions: Path, out: Path, options: Options, say: Say = print
+    editions: Sequence[Master], submissions: Path, out: Path, options: Options, say: Say
 ) -> None:
     """Each notebook is graded by the edition of the master that it was made from."""
     folder = out.with_name(f"{out.stem}-{file_name(editions[0].name)}")
-    # A slip in any of these should show before the notebooks are run.
-    people = read_roster(options.roster) if options.roster else None
+    # A fault in any of these should show before the notebooks are run.
+    people = read_roster(options.roster, say) if options.roster else None
     record = Record(folder, options.seed, options.rerun)
-    sheet = MarkSheet(folder / "marks.csv")
+    sheet = MarkSheet(folder / MARKS)
     found, grades = _read_class(editions, submissions, out, options, say)
     if people:
         _apply_roster(grades, people, found.platform, say)
     _settle_editions(grades)
     grades.sort(key=lambda grade: (grade.student.name.casefold(), grade.student))
-    most = sorted((n, q) for grade in grades for q, n in grade.master.out_of.items())
-    sheet.check({question: points for points, question in most})
+    most: dict[str, float] = {}  # Editions may give one question different points.
+    for grade in grades:
+        for question, points in grade.master.out_of.items():
+            most[question] = max(points, most.get(question, 0))
+    sheet.check(most)
 
     say(f"Grading {editions[0].name} with seed {record.seed}.")
     with record:

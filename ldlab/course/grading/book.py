@@ -16,10 +16,10 @@ from ldlab.course.grading.layouts import Student
 from ldlab.course.grading.marks import fingerprint
 from ldlab.course.grading.rendering import as_markdown
 from ldlab.course.grading.text import joined, number
+from ldlab.course.lessons import KERNELSPEC
 
-BOOK = "written.ipynb"
+BOOK, MARKING_NOTEBOOK = "written.ipynb", "mark.ipynb"
 _FORMAT = 2
-_KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 _LOST = "*This answer was not found. Look in the student's own notebook.*"
 _OPENER = 'from ldlab.course.grading.marking import Marker\n\nMarker(".")'
 
@@ -30,7 +30,7 @@ class Answer(NamedTuple):
     cells: list[Cell]
 
 
-@dataclass
+@dataclass(eq=False)
 class Question:
     """`cells` has its wording, and then the worked solution with its rubric."""
 
@@ -44,7 +44,7 @@ class Question:
 def _notebook(cells: list[dict[str, Any]]) -> str:
     """Built by hand, since nbformat would validate each of a large class's cells."""
     numbered = [{"id": f"cell-{i}", **cell} for i, cell in enumerate(cells)]
-    metadata = {"kernelspec": _KERNEL, "ldlab": {"format": _FORMAT}}
+    metadata = {"kernelspec": KERNELSPEC, "ldlab": {"format": _FORMAT}}
     notebook = {"cells": numbered, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
     return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
 
@@ -88,8 +88,8 @@ def marking_book(grades: Sequence[Grade]) -> str:
     cells = [_text("# Written answers\n\nMark them in `mark.ipynb` or `marks.csv`, beside this.")]
     for master in editions:
         for name in master.written:
-            edition = f", edition {master.edition}" * (len(editions) > 1)
-            cells += _question(master, name, name + edition)
+            label = f"{name}, edition {master.edition}" if len(editions) > 1 else name
+            cells += _question(master, name, label)
             for grade in graded:
                 answer = grade.answer(name)
                 if grade.master is master and answer != []:
@@ -107,7 +107,7 @@ def marking_notebook() -> str:
 
 def read_book(path: Path) -> list[Question]:
     questions: list[Question] = []
-    shown: list[Cell] = []
+    shown: list[Cell] = []  # the cells of the latest question or answer
     try:
         book = json.loads(path.read_bytes())
         if book["metadata"]["ldlab"]["format"] != _FORMAT:
@@ -119,7 +119,8 @@ def read_book(path: Path) -> list[Question]:
                 shown = questions[-1].cells
             elif "answer" in facts:
                 name, id, digest = facts["answer"]
-                questions[-1].answers.append(Answer(Student(name, id), digest, shown := []))
+                shown = []
+                questions[-1].answers.append(Answer(Student(name, id), digest, shown))
             else:
                 shown.append(Cell("markdown", joined(raw["source"]), raw))
     except (OSError, ValueError, TypeError, LookupError, AttributeError):

@@ -17,7 +17,9 @@ from ldlab.course.assignments.master import Master, is_written
 from ldlab.course.grading.text import joined, letters
 
 _MAX_MEGABYTES = 100
-_OPENING = 60  # letters by which prose is still known after an editor or a student has changed it
+# Edited prose is recognised by this many letters at its start. Fewer could confuse two cells, and
+# more would allow fewer edits.
+_OPENING = 60
 
 
 class Unusable(Exception):
@@ -43,8 +45,10 @@ def _read(path: Path) -> tuple[list[Cell], str | None]:
         if not path.is_file():
             raise Unusable("broken file: not a regular file")
         size = path.stat().st_size
-        if not 0 < size <= _MAX_MEGABYTES * 2**20:
-            raise Unusable(f"broken file: {f'over {_MAX_MEGABYTES} MB' if size else 'empty'}")
+        if size == 0:
+            raise Unusable("broken file: empty")
+        if size > _MAX_MEGABYTES * 2**20:
+            raise Unusable(f"broken file: over {_MAX_MEGABYTES} MB")
         notebook = json.loads(path.read_bytes())
         cells = [Cell(raw["cell_type"], joined(raw["source"]), raw) for raw in notebook["cells"]]
     except OSError as error:
@@ -63,7 +67,7 @@ def parsed(source: str) -> ast.Module | None:
 
 
 @lru_cache(1024)
-def _substance(source: str) -> str | None:
+def _syntax(source: str) -> str | None:
     tree = parsed(source)
     try:
         return ast.dump(tree) if tree and tree.body else None
@@ -75,7 +79,7 @@ def same(first: str, second: str) -> bool:
     """Equal but for layout, which a formatter may change unasked."""
     if first.split() == second.split():
         return True
-    return _substance(second) is not None and _substance(first) == _substance(second)
+    return _syntax(second) is not None and _syntax(first) == _syntax(second)
 
 
 def _by_id_or_text(cells: list[Cell], master: Master) -> list[str | None]:
@@ -83,10 +87,11 @@ def _by_id_or_text(cells: list[Cell], master: Master) -> list[str | None]:
     by_text = {cell.source.strip(): name for name, cell in master.released.items()}
 
     def name(cell: Cell) -> str | None:
-        ids = _dig(cell.raw, "metadata", "nbgrader", "grade_id"), _dig(cell.raw, "id")
+        for id in _dig(cell.raw, "metadata", "nbgrader", "grade_id"), _dig(cell.raw, "id"):
+            if id in master.cells:
+                return id
         text = cell.source.strip()
-        known = [found for found in ids if found in master.cells]
-        return known[0] if known else by_text[text] if text and texts[text] == 1 else None
+        return by_text[text] if text and texts[text] == 1 else None
 
     return [name(cell) for cell in cells]
 
@@ -119,7 +124,8 @@ def _identify(cells: list[Cell], master: Master) -> list[str | None]:
         if is_solution(answer) and name not in names and question in names:
             below = added_beside(question, names, 1)
             fitting = [i for i in below if cells[i].kind == answer.cell_type]
-            if places := fitting or below * is_written(answer):
+            places = fitting or (below if is_written(answer) else [])
+            if places:
                 names[places[0]] = name
     return names
 
@@ -136,7 +142,8 @@ def read_cells(
 
     master = max(editions, key=shared) if len(editions) > 1 else editions[0]
     names = _identify(cells, master)
+    if claims != master.name and claims in NAMES:
+        raise Unusable(f"wrong assignment: this is {claims}")
     if claims not in (None, master.name) or not master.questions & set(names):
-        known = f"this is {claims}" if claims in NAMES and claims != master.name else None
-        raise Unusable(f"wrong assignment: {known or f'this is not {master.name}'}")
+        raise Unusable(f"wrong assignment: this is not {master.name}")
     return master, cells, names

@@ -10,26 +10,27 @@ from nbgrader.utils import is_solution
 from ldlab.course.assignments.master import Master, is_written, published
 from ldlab.course.grading.cells import Cell, parsed
 
-_MOST = 0.75  # Short answers agree by chance, but not this share of them.
-_RUN = 5  # words
+_SHARE = 0.75  # that must match: less would flag chance agreement, and more would miss an edit
+_WORDS = 5  # in a phrase: fewer would match by chance, and more would miss a light rewording
 
 
 @lru_cache(256)
-def _shapes(source: str) -> frozenset[str]:
-    """The functions in some code, without comments, docstrings, layout or their own names."""
-    tree, shapes = parsed(source), set()
+def _bodies(source: str) -> frozenset[str]:
+    """The functions in some code, without comments, docstrings, layout or local names."""
+    tree, bodies = parsed(source), set()
     for function in tree.body if tree else []:
         if isinstance(function, ast.FunctionDef):
-            function.body = function.body[ast.get_docstring(function) is not None :]
+            if ast.get_docstring(function) is not None:
+                del function.body[0]
             variables = [node for node in ast.walk(function) if isinstance(node, ast.Name)]
             assigned = [node.id for node in variables if isinstance(node.ctx, ast.Store)]
             for node in variables:
                 node.id = str(assigned.index(node.id)) if node.id in assigned else node.id
             try:
-                shapes.add(str([ast.dump(statement) for statement in function.body]))
+                bodies.add(str([ast.dump(statement) for statement in function.body]))
             except (RecursionError, ValueError):
                 continue
-    return frozenset(shapes)
+    return frozenset(bodies)
 
 
 @lru_cache(256)
@@ -37,13 +38,13 @@ def _phrases(source: str) -> frozenset[tuple[str, ...]]:
     """The runs of words in an answer, up to its numbers and rubric."""
     worked = re.split(r"\*With this class's|\*\*Rubric|# Rubric", source)[0]
     words = re.findall(r"\w+", worked.casefold())
-    return frozenset(zip(*(words[i:] for i in range(_RUN)), strict=False))
+    return frozenset(zip(*(words[i:] for i in range(_WORDS)), strict=False))
 
 
 def _is_copy(source: str, solution: str, written: bool) -> bool:
     if written:
-        return len(_phrases(source) & _phrases(solution)) > _MOST * len(_phrases(solution))
-    return bool(_shapes(solution)) and _shapes(solution) <= _shapes(source)
+        return len(_phrases(source) & _phrases(solution)) > _SHARE * len(_phrases(solution))
+    return bool(_bodies(solution)) and _bodies(solution) <= _bodies(source)
 
 
 def copying_notes(master: Master, answers: Mapping[str, list[Cell]]) -> list[str]:
@@ -63,7 +64,7 @@ def copying_notes(master: Master, answers: Mapping[str, list[Cell]]) -> list[str
             )
             for name in names
         )
-        # The first edition's rows stay as they were, short of a whole copy.
-        if copies >= max(2, len(names) * (_MOST if master.edition > 1 else 1)):
+        # In the first edition, every answer must match.
+        if copies >= max(2, len(names) * (_SHARE if master.edition > 1 else 1)):
             notes.append(f"{copies} of {len(names)} {kind} answers match the published solutions")
     return notes

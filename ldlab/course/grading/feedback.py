@@ -38,7 +38,7 @@ a { color: #0072b2 } th { text-align: left } td, th { overflow-wrap: normal }
 
 
 def final_words(remark: str) -> str:
-    """The self-check speaks to a student who is still at work."""
+    """A self-check's message, reworded for work that has been handed in: no "yet"."""
     if remark.startswith("Not answered"):
         return NOT_ANSWERED
     if remark.startswith("Not yet. Read"):
@@ -69,11 +69,13 @@ def _mark(grade: Grade, name: str) -> str:
     elif name in grade.master.written and grade.answer(name) == []:
         lines = [NOT_ANSWERED]
     text = "".join(f"<p>{escape(line)}</p>" for line in lines)
-    if comment := grade.marks.get(name, Mark()).comment.strip():
-        lines_kept = unguarded(comment).replace("\n", "  \n")
-        text += prose_html(f"**Comment:** {lines_kept}")
+    if comment := unguarded(grade.marks.get(name, Mark()).comment.strip()):
+        lines_kept = comment.replace("\n", "  \n")
+        # The label stands apart, since a list or a table must begin its own line.
+        text += f"<p><b>Comment:</b></p>{prose_html(lines_kept)}"
+    classes = "mark full" if points == most else "mark"
     return (
-        f'<div class="mark{" full" * (points == most)}" id="{escape(name)}"><p><b>'
+        f'<div class="{classes}" id="{escape(name)}"><p><b>'
         f"{escape(grade.master.labels[name])}: {_out_of(points, most)}</b></p>{text}</div>"
     )
 

@@ -66,25 +66,36 @@ class Grade:
         return None if self.written_score is None else self.score + self.written_score
 
 
+def _usefulness(grade: Grade) -> int:
+    """A notebook with answers is better than a blank one, and that than a broken one."""
+    if grade.script is None:
+        return 0
+    return 2 if grade.script.answered else 1
+
+
 def choose_notebook(student: Student, files: list[Handed], editions: Sequence[Master]) -> Grade:
     """The latest notebook that holds answers to this set; failing that, the latest blank one."""
     notebooks = [file for file in files if file.is_notebook]
     if not notebooks:
         others = ", ".join(readable(file.path.name) for file in files[:3]) or "no files"
-        late = ["late"] * any(file.late for file in files)
+        late = ["late"] if any(file.late for file in files) else []
         return Grade(student, editions[0], problems=[f"no notebook: found {others}"], notes=late)
     grades = []
     for file in notebooks:
-        grade = Grade(student, editions[0], readable(file.path.name), notes=["late"] * file.late)
+        grade = Grade(student, editions[0], readable(file.path.name))
+        if file.late:
+            grade.notes.append("late")
         try:
             grade.script = script = read_script(file.path, editions)
             grade.master = script.master
-            grade.problems += script.problems + ["no answers"] * (not script.answered)
+            grade.problems += script.problems
+            if not script.answered:
+                grade.problems.append("no answers")
             grade.notes += script.notes
         except Unusable as reason:
             grade.problems.append(str(reason))
         grades.append((grade, file))
-    best, file = max(grades, key=lambda pair: s.answered + 1 if (s := pair[0].script) else 0)
+    best, file = max(grades, key=lambda pair: _usefulness(pair[0]))
     if len(grades) > 1:
         newest = grades[0][0]
         latest = "" if best is newest else f" (the latest: {newest.problems[-1]})"

@@ -2,13 +2,11 @@
 
 import io
 import json
+import time
 import zipfile
 import zlib
-from importlib import metadata
 from pathlib import Path
 from typing import Any
-
-from packaging.requirements import Requirement
 
 from ldlab._support.files import write_atomically
 from ldlab.course.assignments.master import read_master
@@ -20,6 +18,11 @@ from ldlab.course.grading.scoring import run_script
 from ldlab.course.grading.submissions import Handed, files_under
 from ldlab.course.grading.tables import all_notes
 from ldlab.course.grading.text import number
+from ldlab.course.requirements import declared
+
+# By default Gradescope gives half a CPU, and after ten minutes by the clock it ends the run with a
+# score of 0. The other two minutes are for starting Python and stopping the last cell.
+_RUNNING_SECONDS = 8 * 60
 
 _PACKAGE = Path(__file__).parents[2]
 _SETUP = f"""\
@@ -47,21 +50,13 @@ exec python3 -m {__spec__.name}
 """
 
 
-def _requirements() -> str:
-    lines = []
-    for needed in map(Requirement, metadata.requires("ldlab") or []):
-        if not needed.marker or needed.marker.evaluate({"extra": "grading"}):
-            needed.marker = None
-            lines.append(f"{needed}\n")
-    return "".join(lines)
-
-
 def autograder(master: Path) -> bytes:
     """It carries this very copy of ldlab, and so grades as `ldlab grade` does here."""
+    requirements = "".join(f"{needed}\n" for needed in declared() + declared("grading"))
     files = {
         "setup.sh": _SETUP.encode(),
         "run_autograder": _RUN.encode(),
-        "requirements.txt": _requirements().encode(),
+        "requirements.txt": requirements.encode(),
         f"master/{master.name}": master.read_bytes(),
     }
     for path in files_under(_PACKAGE):
@@ -77,6 +72,7 @@ def autograder(master: Path) -> bytes:
 
 def results(root: Path) -> dict[str, Any]:
     """The content of results.json for the submission under `root`."""
+    deadline = time.monotonic() + _RUNNING_SECONDS
     (path,) = (root / "source/master").iterdir()
     master = read_master(path)
     files = files_under(root / "submission")
@@ -84,9 +80,9 @@ def results(root: Path) -> dict[str, Any]:
     grade = choose_notebook(Student(""), handed, [master])
     if grade.script:
         seed = zlib.crc32(path.read_bytes())  # the same for the whole class
-        grade.result = run_script(grade.script.steps, Limits(), seed)
+        grade.result = run_script(grade.script.steps, Limits(), seed, deadline=deadline)
     remarks = grade.result.remarks
-    lines = [f"About your file: {grade.status}."] * (grade.status != "ok")
+    lines = [] if grade.status == "ok" else [f"About your file: {grade.status}."]
     lines += [f"{name}: {text}" for name, text in remarks.items() if name not in master.tests]
     if master.written:
         lines.append(f"Another {number(sum(master.written.values()))} points are marked by hand.")
@@ -102,6 +98,9 @@ def results(root: Path) -> dict[str, Any]:
     return {
         "score": round(grade.score, 2),
         "output": "\n".join(lines),
+        # These hold students' file names and errors, which Gradescope must not read as HTML.
+        "output_format": "text",
+        "test_output_format": "text",
         "tests": tests,
         "extra_data": {"notes": all_notes(grade)},
     }

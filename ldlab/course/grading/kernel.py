@@ -1,6 +1,7 @@
 """A kernel of its own for one submission, with limits of time and memory. It is no sandbox."""
 
 import contextlib
+import math
 import os
 import queue
 import shutil
@@ -23,9 +24,11 @@ from ldlab.course.grading import inside
 from ldlab.course.grading.launcher import ForkingProvisioner, Launcher
 
 TIMEOUT, MEMORY, DIED = "timeout", "out of memory", "kernel died"
-_POLL_SECONDS, _INTERRUPTS, _START_SECONDS = 0.05, 4, 300
-_LAP_SECONDS = 0.5
-_ASLEEP_SHARE = 0.08  # of one core
+_POLL_SECONDS = 0.05  # between looks at the memory: less costs CPU, and more notices a leak late
+_INTERRUPTS = 4  # a second apart, before a kernel that ignores them is killed
+_START_SECONDS = 300  # for the imports, even from a slow network disk
+_LAP_SECONDS = 0.5  # long enough to read CPU time, which the system counts in steps of 10 ms
+_ASLEEP_SHARE = 0.08  # of one core; code that gets less is taken to be asleep, and not queueing
 _LONGEST_SOCKET = 100  # bytes in the path of a Unix socket
 _PRELUDE = f"__import__('importlib').import_module({inside.__name__!r}).prepare(get_ipython())"
 
@@ -134,8 +137,8 @@ class Kernel:
             stderr=subprocess.DEVNULL,
         )
         self._cleanup.callback(self._manager.shutdown_kernel, now=True)
-        self._cleanup.callback(self._kill)
         self._process = psutil.Process(self._manager.provisioner.pid)  # type: ignore[union-attr]
+        self._cleanup.callback(self._kill)
         self._client = self._manager.client()
         self._client.start_channels(iopub=False, stdin=False, hb=False, control=False)
         self._cleanup.callback(self._client.shell_channel.stop)
@@ -148,10 +151,13 @@ class Kernel:
                 f"a kernel with no student's code in it failed: {outcome.error}{advice}"
             )
 
-    def _megabytes(self) -> float:
+    def _find_family(self) -> None:
         """Children are remembered, so that one that outlives the kernel is still found."""
         with contextlib.suppress(psutil.Error):
             self._family |= {self._process, *self._process.children(recursive=True)}
+
+    def _megabytes(self) -> float:
+        self._find_family()
         used = 0
         for process in list(self._family):
             try:
@@ -169,15 +175,14 @@ class Kernel:
 
     def _kill(self) -> None:
         self.alive = False
-        if hasattr(self, "_process"):
-            self._megabytes()
+        self._find_family()
         for process in self._family:
             with contextlib.suppress(psutil.Error):
                 process.kill()
 
-    def _wait(self, request: str, seconds: float) -> Outcome:
-        clock, deadline = _FairClock(self._cpu_seconds), self.seconds_used + seconds
-        while self.seconds_used < deadline:
+    def _wait(self, request: str, seconds: float, deadline: float = math.inf) -> Outcome:
+        clock, allowed = _FairClock(self._cpu_seconds), self.seconds_used + seconds
+        while self.seconds_used < allowed and time.monotonic() < deadline:
             if self._shared.cancelled and self._shared.cancelled.is_set():
                 raise CancelledError
             try:
@@ -203,9 +208,10 @@ class Kernel:
                 return
         self._kill()
 
-    def run(self, code: str, seconds: float | None = None) -> Outcome:
+    def run(self, code: str, seconds: float | None = None, deadline: float = math.inf) -> Outcome:
+        """Stop it after `seconds` of its own, or when `time.monotonic()` reaches `deadline`."""
         request = self._client.execute(code, silent=True, allow_stdin=False, stop_on_error=False)
-        outcome = self._wait(request, seconds or self._limits.seconds)
+        outcome = self._wait(request, seconds or self._limits.seconds, deadline)
         if outcome.error == TIMEOUT:
             self._interrupt(request)
         return outcome

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import psutil
@@ -17,21 +18,26 @@ from jupyter_client.provisioning import LocalProvisioner
 
 from ldlab.course.assignments.catalogue import NAMES
 
+_FOR_GRADING = [
+    "ldlab.course.grading.inside",
+    *(f"ldlab.course.assignments.questions.{name}" for name in NAMES),
+]
+
 
 class Launcher:
-    """Threads may share it. Call `close` when the class is graded."""
+    """Its kernels have `modules` imported. Threads may share it. Call `close` when done."""
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
+    def __init__(self, modules: Sequence[str] = _FOR_GRADING) -> None:
+        self._modules, self._lock = modules, threading.Lock()
         self._process: Any = None
 
     def fork(self, arguments: list[str], folder: str, environment: dict[str, str]) -> int | None:
         """The new kernel's process id, or None where forking is not safe."""
+        if sys.platform != "linux":
+            return None
         with self._lock, contextlib.suppress(OSError, ValueError):
-            if sys.platform != "linux":
-                return None
             self._process = self._process or subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
+                [sys.executable, "-P", "-m", __name__, *self._modules],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -78,11 +84,11 @@ class ForkingProvisioner(LocalProvisioner):
         return self.connection_info
 
 
-def _serve() -> None:
+def _serve(modules: list[str]) -> None:
     from ipykernel.kernelapp import IPKernelApp
 
-    for module in ("grading.inside", *(f"assignments.questions.{name}" for name in NAMES)):
-        importlib.import_module(f"ldlab.course.{module}")
+    for module in modules:
+        importlib.import_module(module)
     if psutil.Process().num_threads() > 1:
         return  # A fork would lack the other threads, and could wait for them for ever.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that ended kernels leave no zombies
@@ -104,4 +110,4 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(sys.argv[1:])

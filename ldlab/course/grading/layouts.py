@@ -52,13 +52,13 @@ def parse_name(platform: str, name: str) -> Named | None:
     for pattern in _PATTERNS.get(platform, []):
         if found := re.match(pattern, name):
             part = defaultdict(str, found.groupdict(default=""))
-            order = (
-                _minute(part["date"]) if part["date"] else int(f"0{part['order']}".replace("-", ""))
-            )
-            sure = bool(part["late"] or part["sure"]) or part["name"] == f"anon_{part['id']}"
-            return Named(
-                Student(part["name"], part["id"]), order, bool(part["late"]), sure, part["rest"]
-            )
+            if part["date"]:
+                order = _minute(part["date"])
+            else:
+                order = int(part["order"].replace("-", "") or 0)
+            student, late = Student(part["name"], part["id"]), bool(part["late"])
+            sure = late or bool(part["sure"]) or student.name == f"anon_{student.id}"
+            return Named(student, order, late, sure, part["rest"])
     return None
 
 
@@ -104,4 +104,6 @@ def choose_platform(names: list[str]) -> str | None:
         raise ModelError(
             f"there are names from {' and '.join(sorted(found))} here; choose with --platform"
         )
-    return found.pop() if found else "canvas" if _is_canvas(names) else None
+    if found:
+        return found.pop()
+    return "canvas" if _is_canvas(names) else None

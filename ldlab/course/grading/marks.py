@@ -10,16 +10,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ldlab._support.files import write_atomically
+from ldlab._support.spreadsheets import Sheet, read_sheet
 from ldlab._support.validation import ModelError
 from ldlab.course.assignments.master import Master
 from ldlab.course.grading.cells import Cell
 from ldlab.course.grading.layouts import Student
-from ldlab.course.grading.sheets import Sheet, as_text, as_typed, csv_text, read_sheet
-from ldlab.course.grading.text import letters, number
+from ldlab.course.grading.text import as_text, as_typed, csv_text, letters, number
 
+MARKS = "marks.csv"
 _COLUMNS = ("student", "id", "question", "out_of", "mark", "comment", "answer")
 _BLANK, _LOST = "blank", "lost"
-_ONCE_LOST = "missing"  # as the first release wrote, for answers that can now be found
+_ONCE_LOST = "missing"  # the first release's word for an answer that it could not find
+_NUMBER = re.compile(r"\d*[.,]?\d+(e[-+]?\d+)?", re.IGNORECASE)
+# The end of another row, inside a field: an unclosed quote has taken that row in.
 _ROW_INSIDE = re.compile(
     r"\n.*[,;\t|]\"?(text-[0-9a-f]{8}|blank|lost|missing)\"?([,;\t|].*)?$", re.M
 )
@@ -46,11 +49,16 @@ def _who(name: str, id: str) -> Student:
     return Student(as_typed(name), as_typed(id))
 
 
+def _first_mark(digest: str) -> str:
+    """What a new row holds: a blank answer needs no marker."""
+    return "0" if digest == _BLANK else ""
+
+
 def parse_mark(text: str, most: float) -> float | None:
     text = text.strip()
     if not text:
         return None
-    mark = float(text.replace(",", ".")) if re.fullmatch(r"\d*[.,]?\d+", text) else -1
+    mark = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else -1
     if not 0 <= mark <= most:
         raise ModelError(f"the mark {text!r} is not a number from 0 to {most:g}")
     return mark
@@ -61,7 +69,7 @@ class _Row:
     fields: dict[str, str]
     others: list[str]  # in the marker's own columns
     line: int = 0
-    counts: bool = False
+    counts: bool = False  # whether `entry` has taken it for a present answer
 
     @property
     def student(self) -> Student:
@@ -73,12 +81,13 @@ class _Row:
 
     @property
     def has_work(self) -> bool:
-        mark, automatic = self.fields["mark"].strip(), "0" * (self.answer == _BLANK)
-        return mark not in ("", automatic) or any([self.fields["comment"], *self.others])
+        """Whether a person has typed anything into this row."""
+        has_mark = self.fields["mark"].strip() not in ("", _first_mark(self.answer))
+        return has_mark or any([self.fields["comment"], *self.others])
 
 
 class MarkSheet:
-    """No row that a person has filled in is ever dropped, and no file is replaced unsaved."""
+    """It keeps every row that a person has filled in, and backs up a file before replacing it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -110,10 +119,10 @@ class MarkSheet:
             self._by_student[row.student].append(row)
 
     def check(self, out_of: Mapping[str, float]) -> None:
-        """Find a slip before the notebooks are run."""
+        """Refuse any mark that is out of range, before the notebooks are run."""
         for row in self._rows:
-            if row.fields["question"].strip() in out_of:
-                self._mark(row, out_of[row.fields["question"].strip()])
+            if (question := row.fields["question"].strip()) in out_of:
+                self._mark(row, out_of[question])
 
     def _mark(self, row: _Row, most: float) -> Mark:
         try:
@@ -122,9 +131,9 @@ class MarkSheet:
             raise ModelError(f"{self.path}, line {row.line}: {error}") from None
 
     def adopt_strays(self, entries: Mapping[Student, Collection[str]]) -> None:
-        """Offer each row that names nobody to the students whom it can mean.
+        """Match each row whose student is unknown with the students whom it could mean.
 
-        Its name may have been typed loosely, or read from the files' names in another way.
+        Its name may have been typed loosely, or come from another --platform.
         `entries` has the names of each student's files.
         """
         present = {_who(*student) for student in entries}
@@ -152,7 +161,7 @@ class MarkSheet:
                 self._adopted[_who(*student)] += rows
 
     def _find(self, student: Student, spellings: Collection[str], digest: str) -> _Row | None:
-        """The row that a person filled in, if there is one. A row that they typed has no digest."""
+        """The row that a person filled in, if there is one. One that they added has no digest."""
         who = _who(*student)
         own, adopted = (
             [row for row in rows if letters(row.fields["question"]) in spellings and not row.counts]
@@ -181,7 +190,7 @@ class MarkSheet:
             return Mark()
         if row is None:
             row = _Row(dict.fromkeys(_COLUMNS, ""), [""] * (len(self._names) - len(_COLUMNS)))
-            row.fields["mark"] = "0" * (digest == _BLANK)
+            row.fields["mark"] = _first_mark(digest)
             self._rows.append(row)
         most = master.out_of[question]
         row.fields.update(student=student.name, id=student.id, question=question)
@@ -192,7 +201,9 @@ class MarkSheet:
     def _marked_row(self, student: Student, question: str, digest: str) -> _Row:
         row = self._find(student, [letters(question)], digest)
         if row is None:
-            raise ModelError(f"{self.path} has no row for this answer; run `ldlab grade` again")
+            raise ModelError(
+                f"{self.path} has no row for this answer; run `ldlab grade`, then this cell"
+            )
         return row
 
     def get(self, student: Student, question: str, digest: str) -> tuple[str, str]:
@@ -221,7 +232,8 @@ class MarkSheet:
         self._write()
         lines, line = [], self._sheet.above.count("\n") + 2
         for row in self._rows:
-            lines += [line] * (not row.counts)
+            if not row.counts:
+                lines.append(line)
             line += 1 + "".join(self._in_order(row)).count("\n")
         return lines
 

@@ -24,22 +24,25 @@ from ldlab.course.grading.launcher import Launcher
 from ldlab.course.grading.scoring import Result, run_script
 from ldlab.course.grading.script import Step
 from ldlab.course.grading.submissions import RECORD
+from ldlab.course.ledger import Ledger
 
 _FORMAT = 1
 _SAVE_SECONDS = 20  # Saving after every student would take time quadratic in the class's size.
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+class _Written(Ledger):
+    """The grader's files, by name alone, since the table of grades lies outside the folder."""
 
+    def name_of(self, path: Path) -> str:
+        return path.name
 
-def _substance(path: Path, content: bytes) -> str:
-    """JupyterLab saves a notebook that was merely opened, so only its cells' text counts."""
-    if path.suffix == ".ipynb":
-        with contextlib.suppress(ValueError, TypeError, KeyError, RecursionError):
-            cells = json.loads(content)["cells"]
-            content = ascii(["".join(cell["source"]) for cell in cells]).encode()
-    return _digest(content)
+    def digest(self, path: Path, content: bytes) -> str:
+        """JupyterLab saves a notebook that was merely opened, so only its cells' text counts."""
+        if path.suffix == ".ipynb":
+            with contextlib.suppress(ValueError, TypeError, KeyError, RecursionError):
+                cells = json.loads(content)["cells"]
+                content = ascii(["".join(cell["source"]) for cell in cells]).encode()
+        return super().digest(path, content)
 
 
 def _as_result(saved: Any) -> Result:
@@ -60,7 +63,7 @@ class Record:
         self.folder, self._path = folder, folder / RECORD
         self.seed: int = secrets.randbelow(10**9)
         self._results: dict[str, Result] = {}
-        self._written: dict[str, str] = {}
+        self._written = _Written(folder)
         if self._path.exists():
             self._load()
         if seed is not None:
@@ -80,7 +83,7 @@ class Record:
             saved = json.loads(self._path.read_bytes())
             if saved["format"] > _FORMAT:
                 raise ModelError(f"{self.folder} was made by a newer ldlab; choose another --out")
-            self.seed, self._written = int(saved["seed"]), dict(saved["written"])
+            self.seed, self._written = int(saved["seed"]), _Written(self.folder, saved["written"])
             self._results = {key: _as_result(result) for key, result in saved["results"].items()}
             if self.seed < 0:
                 raise ValueError
@@ -94,7 +97,8 @@ class Record:
 
     def _save(self) -> None:
         results = {key: asdict(result) for key, result in self._results.items()}
-        saved = {"format": _FORMAT, "seed": self.seed, "written": self._written, "results": results}
+        written = self._written.digests
+        saved = {"format": _FORMAT, "seed": self.seed, "written": written, "results": results}
         write_atomically(self._path, json.dumps(saved))
         self._saved_at = time.monotonic()
 
@@ -109,8 +113,9 @@ class Record:
 
     def results(self, scripts: Sequence[list[Step]], limits: Limits, jobs: int) -> list[Result]:
         """Code is run only once under the same tests, seed and limits."""
+        # Saved records hold these keys, which depend on the reprs of Step and Limits.
         setting = limits, self.seed, version("ldlab")
-        keys = [_digest(ascii((steps, *setting)).encode()) for steps in scripts]
+        keys = [hashlib.sha256(ascii((steps, *setting)).encode()).hexdigest() for steps in scripts]
         new = {k: steps for k, steps in zip(keys, scripts, strict=True) if not self._has(k, steps)}
         with (
             tempfile.TemporaryDirectory(prefix="ldlab", ignore_cleanup_errors=True) as compiled,
@@ -133,20 +138,17 @@ class Record:
     def write(self, path: Path, text: str) -> Path | None:
         """Write a file. If it held anything but our own last version, return where that is kept."""
         content, kept = text.encode(), None
-        present = path.read_bytes() if path.exists() else None
-        ours = _substance(path, content), self._written.get(path.name)
-        if present and _substance(path, present) not in ours:
+        present = path.read_bytes() if path.exists() else b""
+        is_same = self._written.digest(path, present) == self._written.digest(path, content)
+        if present and not is_same and not self._written.wrote(path, present):
             names = (f"{path.stem}-kept-{n}{path.suffix}" for n in itertools.count(1))
             kept = next(self.folder / name for name in names if not (self.folder / name).exists())
             write_atomically(kept, present)
-        if present != content:
-            write_atomically(path, content)
-        self._written[path.name] = ours[0]
+        self._written.write(path, content)
         return kept
 
     def remove_outdated(self, folder: Path, current: Collection[str]) -> None:
-        """Remove what an earlier run wrote here and nobody has changed, lest it be sent out."""
+        """Remove what an earlier run wrote here and nobody has changed, so that none is sent."""
         for path in folder.iterdir():
-            is_old = path.name not in current and path.name in self._written and path.is_file()
-            if is_old and _substance(path, path.read_bytes()) == self._written.pop(path.name):
-                path.unlink()
+            if path.name not in current:
+                self._written.remove(path)

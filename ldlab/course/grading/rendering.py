@@ -4,15 +4,17 @@ import html
 import re
 import textwrap
 from functools import lru_cache
+from typing import Any
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from latex2mathml.converter import convert_to_element
-from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from markdown_it import MarkdownIt
 
 from ldlab.course.grading.cells import Cell
 from ldlab.course.grading.text import joined
 
+# Of one cell, so that a runaway print leaves a small page
 _MAX_CHARACTERS, _MAX_OUTPUTS = 20_000, 50
 _PICTURES = ("image/png", "image/jpeg", "image/gif")
 STYLE = """
@@ -27,6 +29,19 @@ STYLE = """
 .ldlab-cells td, .ldlab-cells th { padding: .2em .7em; border-bottom: 1px solid #8884 }
 """
 _EMBEDDED = re.compile(rf"data:({'|'.join(_PICTURES)});base64,[\w+/=]+")
+# As in Jupyter, a formula is set aside before the Markdown is read, so that its | and * mean
+# nothing there. It ends within its paragraph, and cannot reach into code or out of it.
+_INSIDE = r"(?:(?!\n[ \t]*\n)(?:\\[^`]|[^`\\])){1,5000}?"
+_FORMULA = re.compile(
+    r"\\\$"  # a dollar sign, which opens none
+    rf"|\$\$(?P<block>{_INSIDE})\$\$"
+    rf"|\$(?P<inline>(?!\$)(?>{_INSIDE}(?=\$)))\$(?!\d)"  # "$5 or $6" is none
+    rf"|\\\\\[(?P<brackets>{_INSIDE})\\\\\]"
+    rf"|\\\\\((?P<parentheses>{_INSIDE})\\\\\)"
+    rf"|(?P<environment>\\begin\{{(?P<name>[a-z]+\*?)\}}{_INSIDE}\\end\{{(?P=name)\}})"
+)
+_STAND_IN = "\ue000"  # a private character, put on both sides of a formula's number
+_STOOD_IN = re.compile(rf"{_STAND_IN}\d+{_STAND_IN}")
 
 
 def _mathml(latex: str, display: str) -> str:
@@ -49,29 +64,30 @@ def _picture(address: str) -> str:
     return f'<img alt="a picture in the answer" src="{html.escape(address)}">'
 
 
-class _Renderer(IPythonRenderer):
-    def __init__(self, pictures: dict[str, str]) -> None:
-        super().__init__(escape=True, allow_harmful_protocols=False, exclude_anchor_links=True)
-        self.pictures, self.unshown = pictures, dict(pictures)
+def _text(_: Any, tokens: Any, i: int, __: Any, env: Any) -> str:
+    def drawn(found: re.Match[str]) -> str:
+        if not (formula := env["formulas"].get(found[0])):
+            return found[0]  # The student's own, written with &#xE000; or the like.
+        kind = formula.lastgroup
+        return _mathml(formula[kind], "inline" if kind in ("inline", "parentheses") else "block")
 
-    def inline_math(self, body: str) -> str:
-        return _mathml(body, "inline")
+    return _STOOD_IN.sub(drawn, html.escape(tokens[i].content))
 
-    def block_math(self, body: str) -> str:
-        return _mathml(body, "block")
 
-    def latex_environment(self, name: str, body: str) -> str:
-        return _mathml(rf"\begin{{{name}}}{body}\end{{{name}}}", "block")
+def _image(_: Any, tokens: Any, i: int, __: Any, env: Any) -> str:
+    """Only a picture that the notebook holds is shown, so that a page fetches nothing."""
+    address = tokens[i].attrGet("src")
+    name = unquote(address.removeprefix("attachment:"))
+    if name not in env["pictures"]:
+        return f"<em>[a picture that is not in the notebook: {html.escape(address[:200])}]</em>"
+    env["shown"].add(name)
+    return _picture(env["pictures"][name])
 
-    def block_code(self, code: str, info: str | None = None) -> str:
-        return f"<pre>{html.escape(code)}</pre>"
 
-    def image(self, text: str, url: str, title: str | None = None) -> str:
-        name = unquote(url.removeprefix("attachment:"))
-        if name in self.pictures:
-            self.unshown.pop(name, None)
-            return _picture(self.pictures[name])
-        return f"<em>[a picture that is not in the notebook: {html.escape(url[:200])}]</em>"
+# This preset escapes HTML, and reads tables as Jupyter does: uneven ones, and those in a list too.
+_MARKDOWN = MarkdownIt("js-default")
+_MARKDOWN.add_render_rule("text", _text)
+_MARKDOWN.add_render_rule("image", _image)
 
 
 def _attached_pictures(cell: Cell) -> dict[str, dict[str, str]]:
@@ -82,22 +98,33 @@ def _attached_pictures(cell: Cell) -> dict[str, dict[str, str]]:
 
 
 def _shortened(text: str) -> str:
-    return text[:_MAX_CHARACTERS] + "\n[cut short]" * (len(text) > _MAX_CHARACTERS)
+    return f"{text[:_MAX_CHARACTERS]}\n[cut short]" if len(text) > _MAX_CHARACTERS else text
 
 
 def _markdown(source: str, pictures: dict[str, str]) -> str:
-    def set_aside(found: re.Match[str]) -> str:
+    formulas: dict[str, re.Match[str]] = {}  # by the text that stands in for each
+    shown: set[str] = set()
+
+    def set_picture_aside(found: re.Match[str]) -> str:
         """Colab keeps a pasted picture in the text itself."""
         pictures[name := f"pasted-{len(pictures)}"] = found[0]
         return name
 
-    source = _EMBEDDED.sub(set_aside, source)
-    renderer = _Renderer(pictures)
-    try:
-        text = MarkdownWithMath(renderer=renderer).render(source)
-    except RecursionError:
-        text = f"<pre>{html.escape(source)}</pre>"
-    return text + "".join(map(_picture, renderer.unshown.values()))
+    def set_formula_aside(found: re.Match[str]) -> str:
+        if found.lastgroup is None:
+            return found[0]
+        formulas[stand_in := f"{_STAND_IN}{len(formulas)}{_STAND_IN}"] = found
+        return stand_in
+
+    def put_formula_back(found: re.Match[str]) -> str:
+        """What is still set aside after rendering was in code, and so is no formula."""
+        return html.escape(formulas[found[0]][0]) if found[0] in formulas else found[0]
+
+    source = _EMBEDDED.sub(set_picture_aside, source.replace(_STAND_IN, ""))
+    source = _FORMULA.sub(set_formula_aside, source)
+    text = _MARKDOWN.render(source, {"formulas": formulas, "pictures": pictures, "shown": shown})
+    text = _STOOD_IN.sub(put_formula_back, text)
+    return text + "".join(_picture(pictures[name]) for name in pictures if name not in shown)
 
 
 @lru_cache(256)

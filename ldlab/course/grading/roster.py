@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from ldlab._support.spreadsheets import Sheet, read_sheet
 from ldlab._support.validation import ModelError
 from ldlab.course.grading.layouts import Student
-from ldlab.course.grading.sheets import as_typed, read_sheet
-from ldlab.course.grading.text import letters
+from ldlab.course.grading.text import as_typed, letters, listed
 
 # The headers that platforms and people use for each field, as `letters` gives them
 _HEADERS = {
@@ -22,7 +22,7 @@ _HEADERS = {
     "section": "section",
     "platform_id": "identifier",  # in Moodle's grading worksheet: "Participant 1234"
 }
-_NOBODY = ("pointspossible", "studenttest", "teststudent")  # rows in Canvas's gradebook
+_CANVAS_POINTS, _CANVAS_TEST_STUDENT = "pointspossible", ("studenttest", "teststudent")
 # These platforms' ids are their own, and could equal some other student's number.
 _INTERNAL_IDS = ("moodle", "brightspace", "canvas")
 
@@ -43,33 +43,58 @@ class Person(NamedTuple):
         return Student(self.name, self.canvas_id or self.id or self.login or self.email)
 
 
-def read_roster(path: Path) -> list[Person]:
-    known = " ".join(_HEADERS.values()).split()
-    sheet = read_sheet(path, lambda name: letters(name) in known)
+def _marks_the_header(field: str) -> bool:
+    """Sid, First and Last are also people's names, and so do not show where the header is."""
+    return letters(field) in set(" ".join(_HEADERS.values()).split()) - {"sid", "first", "last"}
+
+
+def _read(path: Path) -> Sheet:
+    """If no column is known, as in another language, the header is the line with most fields."""
+    fields = re.split(r"[,;\t|\n]", path.read_text("utf-8-sig", errors="replace"))
+    return read_sheet(path, _marks_the_header if any(map(_marks_the_header, fields)) else bool)
+
+
+def _columns(path: Path, sheet: Sheet) -> dict[str, int]:
+    """Where each field of a Person is, for those that the roster has."""
     headers = [letters(name) for name in sheet.columns]
-    is_canvas = "id" in headers and "section" in headers and headers[0] in ("student", "lastname")
-    if is_canvas:
+    if "id" in headers and "section" in headers and headers[0] in ("student", "lastname"):
         headers[headers.index("id")] = "canvasid"
-    places = {
-        field: next((headers.index(name) for name in names.split() if name in headers), None)
-        for field, names in (_HEADERS | {"canvas_id": "canvasid"}).items()
-    }
-    if places["name"] is None and None in (places["first"], places["last"]):
+    places = {}
+    for field, names in (_HEADERS | {"canvas_id": "canvasid"}).items():
+        if present := [name for name in names.split() if name in headers]:
+            places[field] = headers.index(present[0])
+    if "name" not in places and not {"first", "last"} <= places.keys():
         raise ModelError(
-            f"{path} needs a header with the column 'name', or 'first name' and 'last name'"
+            f"{path} needs a header with the column 'name', or 'first name' and 'last name', but "
+            f"has {listed([repr(name) for name in sheet.columns], 8)}. If the export is in "
+            "another language, rename those columns, and also any that hold 'id', 'username' or "
+            "'email'"
         )
+    return places
+
+
+def _is_nobody(person: Person) -> bool:
+    """A ruled line, or one of the rows that Canvas adds: its settings, and a trial account."""
+    name = letters(person.name)
+    is_trial = bool(person.canvas_id) and name in _CANVAS_TEST_STUDENT
+    return not letters("".join(person)) or name == _CANVAS_POINTS or is_trial
+
+
+def read_roster(path: Path, say: Callable[[str], None]) -> list[Person]:
+    """It says which columns it took, since one that it does not know is passed over."""
+    sheet = _read(path)
+    places = _columns(path, sheet)
     people: dict[Person, None] = {}  # in order, and each once
     for line, row in sheet.rows.items():
-        if any("\n" in text for i, text in enumerate(row) if i in places.values()):
+        if any("\n" in row[i] for i in places.values()):
             raise ModelError(f"{path}, line {line}: a quote is unclosed, or a name has two lines")
-        given = {
-            field: as_typed(row[i]).lstrip("#")  # Brightspace puts # before ids
-            for field, i in places.items()
-            if i is not None
-        }
+        if all(letters(row[i]) == letters(sheet.columns[i]) for i in places.values()):
+            continue  # The header comes again where two lists were joined.
+        # Brightspace puts # before ids.
+        given = {field: as_typed(row[i]).lstrip("#") for field, i in places.items()}
         name = given.pop("name", "") or f"{given.get('first', '')} {given.get('last', '')}".strip()
         person = Person(name, **given)
-        if letters(name) in _NOBODY or letters(name) in known or not any(person):
+        if _is_nobody(person):
             continue
         if not name:
             raise ModelError(f"{path}, line {line} has no name")
@@ -79,6 +104,11 @@ def read_roster(path: Path) -> list[Person]:
             raise ModelError(f"{path} has {student.name} on {count} rows that differ")
     if not people:
         raise ModelError(f"{path} names no students")
+    taken = [repr(name) for i, name in enumerate(sheet.columns) if i in places.values()]
+    report = f"On the roster: {len(people)}, from the columns {', '.join(taken)}."
+    if others := [repr(name) for i, name in enumerate(sheet.columns) if i not in places.values()]:
+        report += f" Not read: {listed(others)}."
+    say(report)
     return list(people)
 
 
@@ -96,7 +126,7 @@ def match_roster(
     for person in people:
         for id in (person.id, person.login, person.email, person.email.partition("@")[0]):
             by_id[id.casefold().lstrip("0")].add(person)
-        own = person.canvas_id if platform == "canvas" else person.platform_id.rpartition(" ")[2]
+        own = person.canvas_id if platform == "canvas" else re.sub(r"\D", "", person.platform_id)
         by_platform_id[own].add(person)
         for spelling in _spellings(person.name):
             by_name[spelling].add(person)

@@ -1,5 +1,7 @@
 """Running one script, so that a fault in one answer costs no other answer."""
 
+import math
+import time
 from dataclasses import dataclass, field
 
 from ldlab.course.assignments.judging import WrongAnswer
@@ -35,7 +37,8 @@ class Result:
         if outcome.skipped:
             self.notes.append(f"skipped {outcome.skipped} in {step.name}")
         if step.points is not None:
-            share = (outcome.share if isinstance(step, PartialCredit) else 0) if error else 1
+            share_if_wrong = outcome.share if isinstance(step, PartialCredit) else 0
+            share = share_if_wrong if error else 1
             earned, before = round(share * step.points, 2), self.earned.get(step.name)
             if before is not None and earned < before:
                 return  # A second try never costs points.
@@ -63,21 +66,32 @@ class Result:
 
 
 def run_script(
-    steps: list[Step], limits: Limits, seed: int, shared: Shared | None = None
+    steps: list[Step],
+    limits: Limits,
+    seed: int,
+    shared: Shared | None = None,
+    deadline: float = math.inf,
 ) -> Result:
-    """After a cell that kills the kernel, a new one replays the harmless cells and carries on."""
+    """After a cell that kills the kernel, a new one replays the harmless cells and carries on.
+
+    No cell runs past `deadline`, a reading of `time.monotonic()`, however busy the machine is.
+    """
     result, waiting = Result(), list(steps)
     harmless: list[Step] = []
     time_left = CELLS_OF_TIME * limits.seconds
-    while waiting and time_left > 0:
+
+    def has_time() -> bool:
+        return time_left > 0 and time.monotonic() < deadline
+
+    while waiting and has_time():
         with Kernel(limits, seed, shared or Shared()) as kernel:
             replaying = list(harmless)
-            while waiting and kernel.alive and time_left > 0:
+            while waiting and kernel.alive and has_time():
                 started, is_replay = kernel.seconds_used, bool(replaying)
                 step = (replaying or waiting).pop(0)
                 if step.points is not None and result.earned.get(step.name) == step.points:
                     continue  # It needs no second try.
-                outcome = kernel.run(step.code)
+                outcome = kernel.run(step.code, deadline=deadline)
                 time_left -= kernel.seconds_used - started
                 stopped = outcome.error in (TIMEOUT, MEMORY, DIED)
                 if stopped or not is_replay:

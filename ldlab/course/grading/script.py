@@ -18,7 +18,7 @@ from ldlab.course.grading.copying import copying_notes
 from ldlab.course.grading.inside import RETRY
 from ldlab.course.grading.text import listed
 
-_INSTALL_CELL = 'importlib.util.find_spec("ldlab")'  # its text outlasts its id
+_INSTALL_CELL = 'importlib.util.find_spec("ldlab")'  # known by its text, as editors drop ids
 
 
 class Step(NamedTuple):
@@ -100,7 +100,7 @@ def _tests(master: Master, name: str, earlier: list[str], words: dict[str, set[s
 
 
 def _code_to_run(released: NotebookNode, theirs: list[Cell]) -> list[str]:
-    """An import added to a locked cell still counts, and then the original has its say."""
+    """An edited locked cell runs, for the sake of any added import, and then the original does."""
     sources = [cell.source for cell in theirs if cell.kind == "code"]
     is_replaced = is_solution(released) and bool(sources)
     if is_replaced or "illustration" in released.metadata.get("tags", []):
@@ -137,7 +137,8 @@ def _steps(
         new = added[name]
         if released.cell_type == "code" and not is_test(released) and name not in unrun:
             new += [Step(name, source) for source in _code_to_run(released, changed[name])]
-            answers += [name] * is_solution(released)
+            if is_solution(released):
+                answers.append(name)
         for step in new:
             words[step.name] |= _used(step.code)
         steps += new + (_tests(master, name, answers, words) if is_test(released) else [])

@@ -240,7 +240,8 @@ def find_submissions(
             if entry.is_dir() and not is_given:
                 _check_one_student(entry, set_name, is_answered)
             owned.append((entry, Named(Student(readable(own)))))
-            found.by_name += [readable(entry.name)] * (platform not in ("files", "folders"))
+            if platform not in ("files", "folders"):
+                found.by_name.append(readable(entry.name))
         elif entry.name not in _LISTINGS:
             found.ignored.append(readable(entry.name))
     for entry, named in owned:

@@ -1,8 +1,15 @@
 """Names and other text from users' files, made safe to compare and to save."""
 
+import csv
+import io
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
+
+from ldlab._support.spreadsheets import no_formula
+
+_CONVERTED = re.compile(r"\s*([\d.][\d\s.,:/%e+-]*|true|false)", re.IGNORECASE)
 
 
 def joined(text: Any) -> str:
@@ -31,4 +38,22 @@ def number(value: float | None) -> str:
 
 
 def listed(names: list[str], most: int = 4) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def as_text(text: str) -> str:
+    """Put ' before whatever a spreadsheet would run, or change as it does 007, 1e5 and 3-4."""
+    converted = _CONVERTED.fullmatch(text) and not re.fullmatch(r"[1-9]\d{0,10}", text)
+    return f"'{text}" if converted else no_formula(text)
+
+
+def as_typed(field: str) -> str:
+    """A name or an id, less what saving adds: spaces, the ' of `as_text`, and the .0 of pandas."""
+    return re.sub(r"^(\d+)\.0$", r"\1", " ".join(readable(field).split()).lstrip("'"))
+
+
+def csv_text(rows: Iterable[Iterable[str]], delimiter: str = ",") -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows(rows)
+    return text.getvalue()

@@ -1,46 +1,28 @@
-"""Records a widget by working its controls as a user would, and keeping each `scene()`."""
+"""Records a widget by working its controls as a user would, and keeping each picture."""
 
-import html
 import itertools
-import re
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import ipywidgets
 import numpy as np
 
-from ldlab.course.site.plans import ALL, PLANS, Plan, Values, steps
+from ldlab._support.validation import ModelError, check_choice
+from ldlab.course.site.controls import SLIDERS, menu_of, readout, spelt_value, values_of
+from ldlab.course.site.game import tmaze_game
+from ldlab.course.site.plans import ALL, PLANS, Plan, Values
 from ldlab.course.site.recording import Control, Recording, State
-from ldlab.plots.scene import Scene
-from ldlab.widgets.panel import Panel
+from ldlab.course.site.subjects import Subject, as_subject
+from ldlab.widgets import Play
 
-_SLIDERS = ipywidgets.FloatSlider, ipywidgets.IntSlider, ipywidgets.SelectionSlider
-_USUAL_STOPS = 21
-_RUN_SPEEDUP = 1.06  # a run changes most at first, so ever more presses go between its pictures
+_MOVE = "move:"
+# A run changes most at first. Its first steps are all drawn, and then ever fewer of them.
+_SINGLE_STEPS, _RUN_SPEEDUP = 20, 1.15
 
-
-def _menu(control: Any) -> list[tuple[str, Any]]:
-    """(label, value) for each option; none if the control holds a free number."""
-    options = getattr(control, "options", ())
-    return [option if isinstance(option, tuple) else (str(option), option) for option in options]
-
-
-def _values(control: Any, wanted: Values) -> list[Any]:
-    if offered := [value for _, value in _menu(control)]:
-        chosen = offered[wanted] if isinstance(wanted, slice) else wanted
-        return [value for value in offered if value in chosen or value == control.value]
-    if isinstance(wanted, slice):
-        whole = isinstance(control.value, int)
-        low, high = control.min, control.max
-        wanted = range(low, high + 1) if whole else steps(low, high, _USUAL_STOPS)
-    return sorted({control.value, *(v for v in wanted if control.min <= v <= control.max)})
-
-
-def _readout(control: Any, value: Any) -> str:
-    for label, option in _menu(control):
-        if option == value:
-            return label
-    return f"{value:.2f}" if isinstance(control.value, float) else str(value)
+# Several lessons may show the same widget.
+_baked: dict[Any, Recording] = {}
 
 
 def _nearest(values: list[Any], value: Any) -> int:
@@ -49,64 +31,112 @@ def _nearest(values: list[Any], value: Any) -> int:
     return int(np.argmin([abs(other - value) for other in values]))
 
 
-def _shown(box: Any) -> Iterator[Any]:
-    """The controls that a user sees when the widget opens."""
+def _shown(box: Any) -> Iterator[tuple[Any, str]]:
+    """The controls and folded sections that show when the widget opens, with their labels."""
     for child in box.children:
         if child.layout.display == "none":
             continue
-        if isinstance(child, ipywidgets.Box):
+        if isinstance(child, ipywidgets.Accordion):
+            yield from ((child, child.get_title(i)) for i in range(len(child.children)))
+        elif isinstance(child, ipywidgets.Box):
             yield from _shown(child)
         elif getattr(child, "description", ""):
-            yield child
+            yield child, child.description
 
 
-def plan_for(widget: Panel) -> Plan | None:
-    """A widget with no plan of its own gets its first slider, if it has one."""
-    sliders = [name for name, value in vars(widget).items() if isinstance(value, _SLIDERS)]
-    return PLANS.get(type(widget).__name__, Plan({sliders[0]: ALL}) if sliders else None)
+def plan_for(subject: Subject, tags: Sequence[str] = ()) -> Plan:
+    """The widget's own plan, with what the cell's tags add. With neither, its first slider."""
+    controls = {name: part for name, part in subject.parts.items() if hasattr(part, "value")}
+    tagged: dict[str, Values] = {}
+    for tag in tags:
+        if tag.startswith(_MOVE):
+            name, _, values = tag.removeprefix(_MOVE).partition("=")
+            check_choice("the control of a move: tag", name, controls)
+            texts = values.split("|") if values else []
+            tagged[name] = [spelt_value(controls[name], text.strip()) for text in texts] or ALL
+    if plan := PLANS.get(type(subject.widget).__name__):
+        # The plan's last control stays last, since the play button moves that one.
+        added = {name: values for name, values in tagged.items() if name not in plan.grid}
+        return replace(plan, grid={**added, **plan.grid, **tagged})
+    sliders = [name for name, control in controls.items() if isinstance(control, SLIDERS)]
+    return Plan(tagged or dict.fromkeys(sliders[:1], ALL))
+
+
+def bake(widget: Any, source: str, tags: Sequence[str]) -> Recording | None:
+    """The recording of a widget that a cell with this source shows; None if it has to be still."""
+    subject = as_subject(widget)
+    if subject is None:
+        return None
+    if "still" in tags:
+        plan = Plan({})
+    elif isinstance(widget, Play) and widget.model.value == "tmaze":
+        return replace(tmaze_game(), left_out=["other models"])
+    else:
+        plan = plan_for(subject, tags)
+    if not subject.saves_a_still:
+        return Baker(subject, plan).recording
+    if not plan.grid and not plan.run and not plan.presses:
+        return None
+    key = source.strip().splitlines()[-1], repr(plan), subject.draw().html
+    if key not in _baked:
+        _baked[key] = Baker(subject, plan).recording
+    return _baked[key]
 
 
 class Baker:
-    """Uses up `widget`, and leaves its pictures in `recording`."""
+    """Leaves a widget's pictures in `recording`, and puts its controls back as they were."""
 
-    def __init__(self, widget: Panel, plan: Plan) -> None:
-        self._widget, self._plan, self._draw = widget, plan, widget.scene
-        self._controls = {name: getattr(widget, name) for name in plan.grid}
-        self._axes = {name: _values(c, plan.grid[name]) for name, c in self._controls.items()}
+    def __init__(self, subject: Subject, plan: Plan) -> None:
+        self._subject, self._plan, parts = subject, plan, subject.parts
+        self._controls = {name: parts[name] for name in plan.grid}
+        self._axes = {name: values_of(c, plan.grid[name]) for name, c in self._controls.items()}
+        count = math.prod(map(len, self._axes.values()))
+        if count > subject.most_pictures:
+            raise ModelError(
+                f"the move: tags ask for {count} pictures, and the most is "
+                f"{subject.most_pictures}; give fewer values, as move:NAME=1|2"
+            )
         self._origins = {
-            name: _values(self._controls[name], values)
+            name: values_of(self._controls[name], values)
             for name, values in plan.pressed_from.items()
         }
-        self.recording = Recording(widget.title, [self._describe(name) for name in plan.grid])
-        self.left_out = self._left_out()
-        opening = self._position() + [0] * bool(plan.run)
-        # The widget redraws at every change, and most of those pictures would go unused.
-        widget.scene = lambda: Scene(1, 1, "")  # type: ignore[method-assign]
-        if plan.run:
-            self._record_runs(getattr(widget, plan.run))
-        else:
-            self.recording.states = [self._state() for _ in self._visit(self._axes)]
-        self.recording.starts = [[state.at for state in self.recording.states].index(opening)]
-        if plan.presses:
-            self._record_presses([getattr(widget, name) for name in plan.presses])
-        widget.close()
+        self.recording = Recording(subject.title, [self._describe(name) for name in plan.grid])
+        self.recording.left_out, self.recording.seconds = self._left_out(), plan.seconds
+        opening = {name: control.value for name, control in self._controls.items()}
+        start = [*self._position(), 0] if plan.run else self._position()
+        with subject.not_redrawing():
+            if plan.run:
+                self._record_runs(parts[plan.run])
+            else:
+                self.recording.states = [self._state() for _ in self._visit(self._axes)]
+            self.recording.starts = [[state.at for state in self.recording.states].index(start)]
+            if plan.presses:
+                self._record_presses([parts[name] for name in plan.presses])
+            for name, value in opening.items():
+                self._controls[name].value = value
 
     def _describe(self, name: str) -> Control:
         control = self._controls[name]
-        options = [_readout(control, value) for value in self._axes[name]]
-        kind = "slider" if isinstance(control, _SLIDERS) else "menu"
+        options = [readout(control, value) for value in self._axes[name]]
+        kind = "slider" if isinstance(control, SLIDERS) else "menu"
         return Control(kind, control.description, options)
 
     def _left_out(self) -> list[str]:
-        """The labels of the controls and menu entries that only the notebook has."""
-        widget, plan = self._widget, self._plan
-        buttons = [*plan.presses, *([plan.run, "start", "pause", "reset"] if plan.run else [])]
-        kept = [*self._controls.values(), *(getattr(widget, name, None) for name in buttons)]
-        labels = [control.description for control in _shown(widget) if control not in kept]
-        for name, control in self._controls.items():
-            if not isinstance(control, _SLIDERS):
-                labels += [label for label, v in _menu(control) if v not in self._axes[name]]
-        return labels
+        """The labels of the controls that the page lacks, or has with only some of their menu."""
+        plan, parts = self._plan, self._subject.parts
+        buttons = [*plan.presses, "back", "forward"]  # these two only move a slider
+        if plan.run:
+            buttons += [plan.run, "start", "pause", "reset"]
+        kept = [*self._controls.values(), *map(parts.get, buttons)]
+        labels = [label for part, label in _shown(self._subject.widget) if part not in kept]
+        shortened = [
+            control.description
+            for name, control in self._controls.items()
+            if not isinstance(control, SLIDERS) and len(menu_of(control)) != len(self._axes[name])
+        ]
+        if shortened:
+            labels.append(f"more choices of {' and '.join(shortened)}")
+        return list(dict.fromkeys(filter(None, labels)))
 
     def _visit(self, axes: dict[str, list[Any]]) -> Iterator[tuple[Any, ...]]:
         """Put the controls at each combination of values in turn."""
@@ -119,26 +149,24 @@ class Baker:
         return [_nearest(self._axes[name], c.value) for name, c in self._controls.items()]
 
     def _state(self) -> State:
-        message = html.unescape(re.sub(r"<[^>]*>", "", self._widget.message.value))
-        return State(self.recording.numbered(self._draw()), self._position(), message=message)
+        picture, message = self._subject.draw(), self._subject.message()
+        return self.recording.state(picture, at=self._position(), message=message)
 
     def _record_runs(self, button: Any) -> None:
-        runs = []
+        self.recording.controls.append(Control("time", "progress", []))
         for _ in self._visit(self._axes):
             run, presses, last_drawn = [self._state()], 0, 0
             while not button.disabled:
                 button.click()
                 presses += 1
-                if button.disabled or presses >= _RUN_SPEEDUP * last_drawn:
+                is_due = presses <= _SINGLE_STEPS or presses >= _RUN_SPEEDUP * last_drawn
+                if is_due or button.disabled:
+                    run[-1].skips = presses > last_drawn + 1
                     run.append(self._state())
                     last_drawn = presses
-            runs.append(run)
-        length = min(map(len, runs))  # one slider serves all runs
-        self.recording.controls.append(Control("time", "progress", [""] * length))
-        for run in runs:
-            for time, index in enumerate(np.linspace(0, len(run) - 1, length).round().astype(int)):
-                run[index].at.append(time)
-                self.recording.states.append(run[index])
+            for time, state in enumerate(run):
+                state.at.append(time)
+            self.recording.states += run
 
     def _record_presses(self, buttons: list[Any]) -> None:
         """The first button leads from any state to the chain that was begun nearest to it."""
@@ -150,7 +178,7 @@ class Baker:
             for i, button in enumerate(buttons):
                 button.click()
                 state = self._state()
-                state.readouts = [_readout(c, c.value) for c in self._controls.values()]
+                state.readouts = [readout(c, c.value) for c in self._controls.values()]
                 state.next = {first: [chains[origin]]}
                 if i:
                     states[-1].next[button.description] = [len(states)]

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
 
-from ldlab._support.files import write_atomically
 from ldlab._support.validation import ModelError
 from ldlab.course.hosted import Repository
 from ldlab.course.site.folder import check_replaceable, publish
-from ldlab.course.site.pages import page_names, sources
+from ldlab.course.site.outline import read_course
+from ldlab.course.site.pages import Site, shipped_course
+from ldlab.course.site.running import runner
 
 _THEME = Path(__file__).parent / "theme"
 _MATHJAX = "sphinx-mathjax-offline/static/mathjax"
@@ -29,11 +30,12 @@ def _mathjax() -> dict[str, bytes]:
     }
 
 
-def _run_sphinx(documents: dict[str, bytes], report: Callable[[str], None]) -> dict[str, bytes]:
+def _run_sphinx(documents: dict[str, str], warn: Callable[[str], None]) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         source, output = Path(scratch, "source"), Path(scratch, "html")
-        for name, content in documents.items():
-            write_atomically(source / name, content)
+        source.mkdir()
+        for name, text in documents.items():
+            (source / name).write_text(text, "utf-8")
         command = [sys.executable, "-X", "utf8", "-m", "sphinx", "-M", "html", str(source), scratch]
         options = ["-c", str(_THEME), "-q", "--no-color"]
         sphinx = subprocess.run([*command, *options], capture_output=True, encoding="utf-8")
@@ -41,7 +43,7 @@ def _run_sphinx(documents: dict[str, bytes], report: Callable[[str], None]) -> d
             raise ModelError(f"Sphinx could not build the site:\n{sphinx.stderr}")
         for line in sphinx.stderr.splitlines():
             if "WARNING" in line or "ERROR" in line:
-                report(line.removeprefix(str(source)).lstrip("/\\"))
+                warn(line.removeprefix(str(source)).lstrip("/\\").replace("WARNING: ", ""))
         return {
             path.relative_to(output).as_posix(): path.read_bytes()
             for path in output.rglob("*")
@@ -49,12 +51,21 @@ def _run_sphinx(documents: dict[str, bytes], report: Callable[[str], None]) -> d
         }
 
 
-def export(folder: Path, repository: str | None, report: Callable[[str], None]) -> list[Path]:
-    """Write the site, and return its pages. `report` is given lines of progress and warnings."""
+def export(
+    folder: Path, course: Path | None, repository: str | None, report: Callable[[str], None]
+) -> tuple[list[Path], list[str]]:
+    """Write the site of the notebooks in `course`, or of ldlab's. Returns its pages, and warnings.
+
+    `report` is given lines of progress.
+    """
     home = None if repository is None else Repository.at(repository)
-    pages = [f"{name}.html" for name in page_names()]
+    warnings: list[str] = []
+    outline = read_course(course or shipped_course(), warnings.append)
+    site = Site(outline, home, warnings.append)
+    pages = [f"{name}.html" for name in site.page_names()]
     check_replaceable(folder, pages)  # now, and not after a minute's work
-    documents, assets = sources(home, report)
+    with runner(outline.folder) as running:
+        documents = site.sources(running, report)
     report("Building the pages")
-    publish(folder, _run_sphinx(documents, report) | assets | _mathjax())
-    return [folder / page for page in pages]
+    publish(folder, _run_sphinx(documents, warnings.append) | site.assets.files | _mathjax())
+    return [folder / page for page in pages], list(dict.fromkeys(warnings))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ldlab import envs
 from ldlab.core.model import POMDP
-from ldlab.course.site.recording import Recording
+from ldlab.course.site.recording import Picture, Recording
 from ldlab.plots import worlds
 from ldlab.plots.maze import cell_observations
 from ldlab.plots.scene import Scene, number
@@ -35,7 +35,7 @@ def _scene(maze: POMDP, position: _Position) -> Scene:
     state, step, turn, revealed = position
     if turn is None:
         seen, reward = maze.observations[cell_observations(_LENGTH)[state]], 0.0
-        status = f"step {step}" + ", and out of time" * (step == _MOST_STEPS)
+        status = f"step {step}, and out of time" if step == _MOST_STEPS else f"step {step}"
     else:
         seen, reward = "terminal", float(maze.R[state, turn])
         status = f"{step} steps, discounted return {number(maze.gamma ** (step - 1) * reward)}"
@@ -58,7 +58,8 @@ def tmaze_game() -> Recording:
 
     def record(position: _Position) -> int:
         if position not in numbers:
-            numbers[position] = game.add(_scene(maze, position))
+            numbers[position] = len(game.states)
+            game.states.append(game.state(Picture.of(_scene(maze, position))))
             moves = game.states[-1].next
             if position.turn is None and position.step < _MOST_STEPS:
                 for action, button in _BUTTONS.items():

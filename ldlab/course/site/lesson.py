@@ -1,115 +1,98 @@
-"""A lesson as a page: its widgets become moving figures, and what needs a kernel is left out."""
+"""A lesson as a page: its widgets become moving figures, and its cells' tags are obeyed."""
 
-import ast
 import base64
 import copy
 import re
 from html import escape
 
 from nbformat import NotebookNode
-from nbformat.v4 import new_markdown_cell, new_output
+from nbformat.v4 import new_notebook, new_output
 
 from ldlab.course.checks import UNANSWERED
-from ldlab.course.hosted import Repository
+from ldlab.course.lessons import KERNELSPEC
 from ldlab.course.site.assets import Assets
-from ldlab.course.site.baking import Baker, plan_for
-from ldlab.course.site.cells import evaluate, statements, widget_code
-from ldlab.course.site.game import tmaze_game
+from ldlab.course.site.links import headings
+from ldlab.course.site.outline import tags, title_of
 from ldlab.course.site.recording import Recording
-from ldlab.course.site.wording import flag_missing_controls, for_reading
-from ldlab.widgets import Play
+from ldlab.course.site.running import Recordings, is_widget
 
-_PICTURE = re.compile(r"<(?P<kind>widget|picture): (?P<title>.*)>")
-_CHECK = re.compile(r"^check\(.*\)\s*\Z", re.MULTILINE | re.DOTALL)
+_PICTURE = re.compile(r"<(?:widget|picture): (?P<title>.*)>")
+_NEEDS_NOTEBOOK = re.compile(r"<!--\s*needs the notebook\s*-->", re.IGNORECASE)
 _FLAG = '<span class="flag">needs the notebook</span>'
-
-# By the code that makes a widget: its recording, and the controls that this lacks.
-Baked = dict[str, tuple[Recording | None, list[str]]]
-
-
-def _bake(code: str) -> tuple[Recording | None, list[str]]:
-    widget = evaluate(code)
-    if isinstance(widget, Play) and widget.model.value == "tmaze":
-        return tmaze_game(), ["Tiger"]
-    if plan := plan_for(widget):
-        baker = Baker(widget, plan)
-        return baker.recording, baker.left_out
-    return None, []
-
-
-def _offer(name: str, home: Repository | None) -> str:
-    links = [f'<a href="notebooks/{escape(name)}" download>Download the notebook</a>']
-    for host, address in (home.launchers(name) if home else {}).items():
-        links.append(f'<a href="{escape(address)}">Open in {host}</a>')
-    if home is None:
-        links.append('<a href="install.html">Install ldlab</a>')
-    return f'<p class="offer">{"".join(links)}</p>'
-
-
-def _plain_text(output: NotebookNode) -> str:
-    return output.get("data", {}).get("text/plain", "")
-
-
-def _is_widget(output: NotebookNode) -> bool:
-    return _plain_text(output).startswith("<widget: ")
+_METADATA = {
+    "kernelspec": KERNELSPEC,
+    "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+}
 
 
 def _html(text: str) -> NotebookNode:
     return new_output("display_data", {"text/html": text})
 
 
-def _with_image_file(output: NotebookNode, assets: Assets) -> NotebookNode:
-    if "image/png" not in output.get("data", {}):
-        return output
-    named = _PICTURE.fullmatch(_plain_text(output))
-    png = base64.b64decode(output.data["image/png"])
-    width = output.metadata.get("image/png", {}).get("width")
-    return _html(assets.image(png, named["title"] if named else "The plot of this code", width))
+def _note(text: str) -> NotebookNode:
+    return _html(f'<p class="output-note">{text}</p>')
 
 
-def _tidy_code(cell: NotebookNode) -> None:
-    code = [s for s in statements(cell.source) if not isinstance(s, ast.Import | ast.ImportFrom)]
-    only_draws = len(code) == 1 and any("image/png" in o.get("data", {}) for o in cell.outputs)
-    if only_draws or not code:
-        cell.metadata.tags = [*cell.metadata.get("tags", []), "hide-input"]
-    if any(UNANSWERED.message in _plain_text(output) for output in cell.outputs):
-        cell.source, cell.outputs = _CHECK.sub("", cell.source).strip(), []
+def _still(output: NotebookNode, assets: Assets) -> NotebookNode:
+    named = _PICTURE.fullmatch(output.data.get("text/plain", ""))
+    description = named["title"] if named else "The plot of this code"
+    png, size = base64.b64decode(output.data["image/png"]), output.metadata.get("image/png", {})
+    return _html(assets.image(png, description, size.get("width"), size.get("smallest_text")))
+
+
+def _caption(recording: Recording, the_notebook: str) -> str:
+    sentences = [f"<b>{escape(recording.title)}.</b>"] if recording.title else []
+    if recording.left_out:
+        sentences.append(f"Only in {the_notebook}: {escape(', '.join(recording.left_out))}.")
+    return " ".join(sentences)
+
+
+def _outputs(
+    cell: NotebookNode, recordings: list[Recording | None], assets: Assets, the_notebook: str
+) -> list[NotebookNode]:
+    outputs, remaining = [], iter(recordings)
+    for output in cell.outputs:
+        data = output.get("data", {})
+        if "ldlab-saved" in data.get("text/html", ""):
+            continue  # what a widget adds for a kernel that has gone
+        if data.get("text/plain") == repr(UNANSWERED):
+            outputs.append(_note(f"To have your answer checked, run this in {the_notebook}."))
+        elif not is_widget(output):
+            outputs.append(_still(output, assets) if "image/png" in data else output)
+        elif recording := next(remaining, None):
+            outputs.append(_html(assets.figure(recording, _caption(recording, the_notebook))))
+        elif "image/png" in data:
+            caption = f"A picture of the widget. Its controls are in {the_notebook}."
+            outputs += [_still(output, assets), _note(caption)]
+        else:
+            outputs.append(_note(f"This is a live widget, which only {the_notebook} can show."))
+    return outputs
+
+
+def _under_one_title(markdown: str, drop_first: bool) -> str:
+    """A page has one top-level heading. Any other would be a second entry in the sidebar."""
+    tops = [heading for heading in headings(markdown) if heading["level"] == "#"]
+    for heading in reversed(tops):
+        new = "" if drop_first and heading is tops[0] else f"#{heading[0]}"
+        markdown = markdown[: heading.start()] + new + markdown[heading.end() :]
+    return markdown
 
 
 def for_readers(
-    notebook: NotebookNode, name: str, home: Repository | None, assets: Assets, baked: Baked
+    notebook: NotebookNode, recordings: Recordings, assets: Assets, download: str
 ) -> NotebookNode:
-    """`name` is the notebook's file name. `baked` spares a widget of two lessons a second bake."""
-    page = copy.deepcopy(notebook)
-    the_notebook = f'<a href="notebooks/{escape(name)}" download>the notebook</a>'
-    sources: list[str] = []
-    left_out: list[str] = []
-    for cell in page.cells:
-        if cell.cell_type != "code":
-            cell.source = flag_missing_controls(for_reading(cell.source), left_out, _FLAG)
-            left_out = []
+    """The page, without its title. `download` is the address of the notebook."""
+    the_notebook = f'<a href="{escape(download)}" download>the notebook</a>'
+    page, has_title = new_notebook(metadata=_METADATA), title_of(notebook) is not None
+    for position, cell in enumerate(copy.deepcopy(notebook.cells)):
+        if cell.cell_type == "markdown":
+            source = _under_one_title(cell.source, drop_first=has_title)
+            has_title = has_title and source == cell.source
+            cell.source = _NEEDS_NOTEBOOK.sub(_FLAG, source)
+        if "remove-cell" in tags(cell) or cell.cell_type == "raw" or not cell.source.strip():
             continue
-        sources.append(cell.source)
-        _tidy_code(cell)
-        widgets = [i for i, output in enumerate(cell.outputs) if _is_widget(output)]
-        if not widgets:
-            continue
-        del cell.outputs[widgets[-1] + 1 :]  # what a widget adds for a kernel that has gone
-        code = widget_code(sources)
-        if code not in baked:
-            baked[code] = _bake(code)
-        recording, left_out = baked[code]
-        if recording is None:
-            caption = f"A picture of the widget. Its controls are in {the_notebook}."
-            cell.outputs.append(_html(f'<p class="caption-of-still">{caption}</p>'))
-            continue
-        caption = f"<b>{escape(recording.title)}.</b> The full widget is in {the_notebook}."
-        cell.outputs[-1] = _html(assets.figure(recording, caption))
-        if "hide-input" in cell.metadata.get("tags", []):
-            cell.metadata.tags = ["remove-input"]
-    for cell in page.cells:
         if cell.cell_type == "code":
-            cell.outputs = [_with_image_file(output, assets) for output in cell.outputs]
-    title, _, opening = page.cells[0].source.partition("\n")
-    page.cells[:1] = map(new_markdown_cell, (title, _offer(name, home), opening))
+            cell.outputs = _outputs(cell, recordings.get(position, []), assets, the_notebook)
+        cell.id = f"cell-{position}"  # an old notebook has none
+        page.cells.append(cell)
     return page

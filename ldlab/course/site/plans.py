@@ -23,6 +23,7 @@ class Plan:
     run: str | None = None  # a button to press until it is disabled, at each point of the grid
     presses: Sequence[str] = ()  # buttons to press in this order...
     pressed_from: Mapping[str, Values] = field(default_factory=dict)  # ...at each of these points
+    seconds: float | None = None  # for which Play shows each picture, if there is text to read
 
 
 def steps(low: float, high: float, count: int) -> list[float]:
@@ -35,16 +36,17 @@ PLANS = {
         {
             "length": [1, 2, 5],
             "gamma": [0.9, 1],
-            "noise": [0, 0.2, 0.4],
+            "noise": [0, 0.3],
             "up": steps(0, 1, 5),
-            "lam": steps(0, 1, 21),
+            "lam": [*steps(0, 0.8, 9), *steps(0.85, 1, 4)],  # most changes near 1
         }
     ),
+    "MazeRedraws": Plan({"length": ALL, "lam": steps(0, 1, 5), "frame": ALL}, seconds=1.5),
     "MazeHorizons": Plan({"gamma": steps(0.5, 1, 6), "lam": steps(0, 1, 21)}),
     "PolicyZeros": Plan(
-        {"model": ALL, "y": steps(0.1, 0.9, 9), "x": steps(0.05, 0.95, 19)},
+        {"model": ALL, "y": steps(0.2, 0.8, 4), "x": steps(0.05, 0.95, 19)},
         presses=["snap", *["nudge"] * 4],
-        pressed_from={"model": ALL, "y": [0.1, 0.4, 0.8], "x": [0.3, 0.7]},
+        pressed_from={"model": ALL, "y": [0.2, 0.4, 0.8], "x": [0.3, 0.7]},
     ),
     "Aliasing": Plan({"up": steps(0.5, 1, 3), "aliasing": steps(0, 1, 51)}),
     "RewardHorizons": Plan({"model": ALL, "first": [0.5, 1], "gamma": steps(0.05, 0.95, 19)}),
@@ -54,7 +56,9 @@ PLANS = {
     "FaultyMemory": Plan({"flip": steps(0, 1, 11), "miswrite": steps(0, 1, 21)}),
     "TigerLeak": Plan({"agent": ALL, "accuracy": steps(0.7, 1, 31)}),
     "MemoryLab": Plan({"method": ["equation7", "hill-climbing"], "seed": [0, 1, 2]}, run="step"),
-    "LogLab": Plan({"up": ALL, "episodes": [10, 300], "length": ALL}, run="step"),
+    "LogLab": Plan(
+        {"seed": [0, 1, 2], "up": ALL, "episodes": [10, 300], "length": ALL}, run="step"
+    ),
     "MemoryBrowser": Plan(
         {"model": ["tmaze", "tiger"], "method": ALL, "bits": [1, 2], "rank": ALL}
     ),

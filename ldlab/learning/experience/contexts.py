@@ -10,9 +10,10 @@ import numpy as np
 
 from ldlab.sampling.episodes import Episodes
 
+# More and rarer contexts hide less, but are slower and noisier. Tuned on the paper's seven models.
 _MOST_CONTEXTS = 1000
 _LEAST_VISITS = 8
-_DEPTH = 100
+_DEPTH = 100  # steps back, which bounds the work on long, repetitive episodes
 _REWARD_CLASSES = 8  # more distinct rewards than this are told apart only by their quartile
 
 

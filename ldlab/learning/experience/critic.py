@@ -7,15 +7,20 @@ TD, it amounts to counting what followed each context and action. The agent neve
 Axes: x contexts; o observations; m, n memory states; a actions.
 """
 
+import math
+
 import numpy as np
 from scipy.sparse import csr_array
 
+from ldlab._support.arrays import divide
 from ldlab.learning.experience.contexts import find_contexts, tally
-from ldlab.sampling.episodes import Episodes, complete_steps, last_steps
+from ldlab.sampling.episodes import Episodes, complete_steps, last_steps, settled
 
-_LARGEST_GAMMA = 0.999  # an agent may loop for ever, and its value must still be finite
-_TOLERANCE = 1e-4
-_CAUTION = 0.3  # standard errors
+LARGEST_GAMMA = 0.999  # an agent may loop for ever, and its value must still be finite
+_TOLERANCE = 1e-4  # of a return, as a share of the largest value
+# How many standard errors a cautious critic takes off each reward. With fewer the ascent chases
+# luck, and with more it keeps to the logging policy. Tuned on the paper's seven models.
+_CAUTION = 0.3
 
 
 def _pooling(ancestors: np.ndarray, visits: np.ndarray) -> csr_array:
@@ -36,11 +41,11 @@ def _pooling(ancestors: np.ndarray, visits: np.ndarray) -> csr_array:
     return csr_array(sources * (1 / steps)[:, None])
 
 
-def _spread_by(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
-    """Each group's standard deviation."""
-    sizes = np.maximum(np.bincount(groups, minlength=count), 1)
-    errors = values - (np.bincount(groups, values, count) / sizes)[groups]
-    return np.sqrt(np.bincount(groups, errors**2, count) / sizes)
+def _variances(groups: np.ndarray, values: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Each group's variance. Its `prior` counts as one more value, so a lone value is not sure."""
+    sizes = np.maximum(np.bincount(groups, minlength=len(prior)), 1)
+    errors = values - (np.bincount(groups, values, len(prior)) / sizes)[groups]
+    return (np.bincount(groups, errors**2, len(prior)) + prior) / sizes
 
 
 class Critic:
@@ -51,19 +56,25 @@ class Critic:
     """
 
     def __init__(self, log: Episodes, cautious: bool = True) -> None:
+        log = settled(log)
         O, A = len(log.axes["observation"]), len(log.axes["action"])
         x, ancestors = find_contexts(log)
         X, complete = ancestors.shape[1], complete_steps(log)
-        rows = (x * A + log.actions)[complete]
-        following = np.where(last_steps(log), X, np.roll(x, -1))[complete]  # X is the end
-        keys, _, counts = tally(rows * (X + 1) + following)
-        moves = csr_array((counts, np.divmod(keys, X + 1)), (X * A, X + 1))[:, :X]
-        visits = np.bincount(rows, minlength=X * A).reshape(X, A)
-        mean = _pooling(ancestors, visits)
-
         self.unit = float(abs(log.rewards).max()) or 1.0
-        self.rewards = mean @ np.bincount(rows, log.rewards[complete] / self.unit, X * A)
-        self.moves = csr_array(min(log.gamma, _LARGEST_GAMMA) * (mean @ moves))
+        self._gamma, self._episodes = min(log.gamma, LARGEST_GAMMA), len(log)
+
+        # Each step that counts has a row (x, a), a reward, and a next context. X is the end.
+        self._rows = (x * A + log.actions)[complete]
+        self._paid = log.rewards[complete] / self.unit
+        self._following = np.where(last_steps(log), X, np.roll(x, -1))[complete]
+        self._pairs = (ancestors[-1][:, None] * A + np.arange(A)).ravel()  # each row's (o, a)
+        self._visits = np.bincount(self._rows, minlength=X * A).reshape(X, A)
+        keys, _, counts = tally(self._rows * (X + 1) + self._following)
+        moves = csr_array((counts, np.divmod(keys, X + 1)), (X * A, X + 1))[:, :X]
+        mean = _pooling(ancestors, self._visits)
+
+        self.rewards = mean @ np.bincount(self._rows, self._paid, X * A)
+        self.moves = csr_array(self._gamma * (mean @ moves))
         self.arrivals = csr_array(self.moves.T)
         self.start = np.bincount(x[log.times == 0], minlength=X) / len(log)
         edges = ancestors[-1].searchsorted(np.arange(O + 1))
@@ -71,25 +82,54 @@ class Critic:
         self.tried = np.zeros((O, A), dtype=bool)
         self.tried[log.observations[complete], log.actions[complete]] = True
 
-        # How much one step's target varies at each (o, a), under the logging policy's values.
-        v = np.append(self._logged_values(visits), 0)
-        targets = log.rewards[complete] / self.unit + log.gamma * v[following]
-        spread = _spread_by((log.observations * A + log.actions)[complete], targets, O * A)
+        q, v = self._logged_values()
+        targets = self._paid + self._gamma * np.append(v, 0)[self._following]
+        spread = np.sqrt(self._pooled_variances(targets))
         self.negligible = self.unit * float(spread.mean()) / 100
         if cautious:
             # Otherwise the ascent would seek out whatever was lucky in the few times it was tried.
-            doubt = np.where(visits > 0, _CAUTION / np.sqrt(np.maximum(visits, 1)), 1)
-            self.rewards -= (doubt * spread.reshape(O, A)[ancestors[-1]]).ravel()
+            spread, visits = spread.reshape(X, A), self._visits
+            luck = _CAUTION * spread / np.sqrt(np.maximum(visits, 1))
+            # Borrowed steps may land far ahead, so an untried action is not believed to be better.
+            shortcut = np.maximum(q - v[:, None], 0)
+            self.rewards -= np.where(visits > 0, luck, spread + shortcut).ravel()
 
-    def _logged_values(self, visits: np.ndarray) -> np.ndarray:
-        pi = visits / np.maximum(visits.sum(axis=1, keepdims=True), 1)
-        v = np.zeros(len(visits))
+    def _logged_values(self) -> tuple[np.ndarray, np.ndarray]:
+        """`q[x,a]` and `v[x]` of the logging policy."""
+        counts = self._visits + 1e-9 * self.tried.ravel()[self._pairs].reshape(self._visits.shape)
+        pi = divide(counts, counts.sum(axis=1, keepdims=True))
+        v = np.zeros(len(pi))
         for _ in range(100):
-            v = (pi * (self.rewards + self.moves @ v).reshape(pi.shape)).sum(axis=1)
-        return v
+            q = (self.rewards + self.moves @ v).reshape(pi.shape)
+            v = (pi * q).sum(axis=1)
+        return q, v
+
+    def _pooled_variances(self, targets: np.ndarray) -> np.ndarray:
+        """For each row, how much the steps' targets vary at its observation and action."""
+        actions = self._rows % self.tried.shape[1]
+        by_action = _variances(actions, targets, np.full(self.tried.shape[1], targets.var()))
+        prior = np.broadcast_to(by_action, self.tried.shape).ravel()
+        return _variances(self._pairs[self._rows], targets, prior)[self._pairs]
 
     def expected_return(self, pi: np.ndarray, mu: np.ndarray) -> float:
         return Evaluation(self, pi.shape[1]).expected_return(pi, mu)
+
+    def return_and_error(self, pi: np.ndarray, mu: np.ndarray) -> tuple[float, float]:
+        """The standard error adds up the noise in each row, times how much the agent uses it."""
+        evaluation = Evaluation(self, pi.shape[1])
+        value = evaluation.expected_return(pi, mu)
+        v, uses = evaluation.values(), evaluation.uses(pi, mu)
+        # A row that the agent never uses has no next memory state, so it takes that of its (o, a).
+        by_pair = np.zeros((self.tried.size, uses.shape[1]))
+        np.add.at(by_pair, self._pairs, uses)
+        next_memory = uses + 1e-9 * by_pair[self._pairs]
+        next_memory = divide(next_memory, next_memory.sum(axis=1, keepdims=True))
+        ahead = np.vstack([v, np.zeros(v.shape[1])])[self._following]
+        targets = self._paid + self._gamma * (next_memory[self._rows] * ahead).sum(axis=1)
+        variances = _variances(self._rows, targets, self._pooled_variances(targets))
+        of_steps = uses.sum(axis=1) ** 2 @ (variances / np.maximum(self._visits.ravel(), 1))
+        of_starts = self.start @ (v[:, 0] - value / self.unit) ** 2 / self._episodes
+        return value, self.unit * math.sqrt(of_steps + of_starts)
 
 
 class Evaluation:
@@ -125,6 +165,16 @@ class Evaluation:
             if abs(self._v - before).max() <= _TOLERANCE * abs(self._v).max():
                 break
         return self._critic.unit * float(self._critic.start @ self._v[:, 0])
+
+    def values(self) -> np.ndarray:
+        return self._v
+
+    def uses(self, pi: np.ndarray, mu: np.ndarray) -> np.ndarray:
+        """`[(x,a),n]`: the discounted number of times that it takes a and moves to n."""
+        uses = np.zeros((len(self._c), *mu.shape[2:]))
+        for o, contexts in self._critic.by_observation:
+            uses[contexts] = np.einsum("xm,ma,man->xan", self._c[contexts], pi[o], mu[o])
+        return uses.reshape(-1, mu.shape[-1])
 
     def gradient(self) -> np.ndarray:
         """`[o,m,a,n]`: the return's derivative in the chance of choosing (a, n) at (o, m)."""

@@ -1,4 +1,4 @@
-"""Memories that shrink a sampled discrepancy, from which the ascent of the return then starts.
+"""Learning a memory from a log, by shrinking a sampled discrepancy or a user's own objective.
 
 The objective is that of `sampling.discrepancy(log, memory=mu)`, with three changes for speed and
 stability. It reads a fixed number of early steps. A cut episode's returns are completed without the
@@ -18,35 +18,41 @@ import numpy as np
 from jax import Array
 
 from ldlab._support.limits import check_room
-from ldlab._support.validation import Axes, as_count
-from ldlab.learning.descent import Descent, random_logits
-from ldlab.learning.experience.ascent import SOFTENING, Candidate, starting_from
-from ldlab.sampling.episodes import Episodes, complete_steps, last_steps, select
+from ldlab._support.validation import Axes, ModelError
+from ldlab.learning.descent import Descent
+from ldlab.learning.experience.critic import LARGEST_GAMMA
+from ldlab.learning.objectives import differentiating, finite_result, unit_for
+from ldlab.sampling.episodes import Episodes, complete_steps, last_steps, select, settled
 from ldlab.sampling.lstd import Fit, Steps
 from ldlab.sampling.replay import Lanes, memory_chances
 
-Starts = Callable[[Episodes, int, np.random.Generator], list[Candidate]]  # from a log and a size
+OBJECTIVES = ("lambda", "gvd")
+# One of those, or a user's own: (episodes, memory) -> a number to shrink
+Objective = str | Callable[[Episodes, Any], Any]
+# The first logits -> the last ones, and the objective at every step
+Shrink = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
+# Tuned on the paper's seven models: more steps, or a larger sample, cost time and gain little.
 MEMORY_STEPS, _RATE = 60, 0.4
-_SAMPLE = 2**13  # the steps of the log that the objective reads
-_KINDS = 4
-_RANDOM_STARTS = 4
-_LARGEST_GAMMA = 0.999
+_SAMPLE = 2**13  # the steps of the log that an objective reads
+_KINDS = 4  # of reward in the GVD
 
 
-def memory_size(bits: int, size: int | None, axes: Axes) -> int:
-    """`size`, or else the states in `bits` bits, if there is room to learn so large a memory."""
-    observations, actions = len(axes["observation"]), len(axes["action"])
-    M = 2 ** min(as_count("bits", bits), 64) if size is None else as_count("size", size, 1)
-    numbers = 6 * (observations * M) ** 2 * (actions + 1) + 8 * _SAMPLE * M * (M + 2 * _KINDS)
-    check_room(8 * numbers, f"{M:,} memory states for {observations:,} observations")
-    return M
+def check_room_to_learn(size: int, axes: Axes) -> None:
+    O, A = len(axes["observation"]), len(axes["action"])
+    numbers = 6 * (O * size) ** 2 * (A + 1) + 8 * _SAMPLE * size * (size + 2 * _KINDS)
+    check_room(
+        8 * numbers,
+        f"{size:,} memory states for {O:,} observations",
+        "use fewer bits, or bin the observations more coarsely",
+    )
 
 
 def logged_policy(log: Episodes) -> np.ndarray:
     """`pi[o,a]`, from the counts plus one."""
+    log = settled(log)
     counts = np.ones((len(log.axes["observation"]), len(log.axes["action"])))
-    np.add.at(counts, (log.observations, log.actions), 1)
+    np.add.at(counts, (log.observations, log.actions), complete_steps(log))
     return counts / counts.sum(axis=1, keepdims=True)
 
 
@@ -98,9 +104,9 @@ def _sample(log: Episodes, general: bool, rng: np.random.Generator) -> _Sample:
     width = _lane_width(log)
     fitting = np.flatnonzero(np.minimum(log.lengths, width).cumsum() <= _SAMPLE)
     # Rewards long after the steps that count add almost nothing to their returns.
-    log = select(log, fitting, horizon=8 * width)
+    log = select(settled(log), fitting, horizon=8 * width)
     following = np.where(last_steps(log), O, np.roll(log.observations, -1))
-    discounts = np.full(O + 1, min(log.gamma, _LARGEST_GAMMA))
+    discounts = np.full(O + 1, min(log.gamma, LARGEST_GAMMA))
     rewards = np.zeros((len(following), _KINDS))
     rewards[:, 0] = log.rewards / (abs(log.rewards).max() or 1)
     if general:
@@ -142,34 +148,42 @@ def memory_descent(
     return Descent(_squared_gap, logits, _sample(log, general, rng), _RATE)
 
 
-def learnt_memory(log: Episodes, size: int, rng: np.random.Generator, general: bool) -> Candidate:
-    """A memory that shrinks Λ or, if `general`, a GVD."""
-    probe = logged_policy(log)
-    log, kept = _compacted(log)
-    logits = random_logits(rng, len(probe), size, probe.shape[1], size)
-    descent = memory_descent(log, logits[kept], rng, general).run(MEMORY_STEPS)
-    logits[kept] = descent.parameters
-    return starting_from(probe, logits)._replace(history=np.sqrt(descent.losses))
+def _by_discrepancy(log: Episodes, rng: np.random.Generator, general: bool) -> Shrink:
+    log, kept = _compacted(settled(log))
+
+    def shrink(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        descent = memory_descent(log, logits[kept], rng, general).run(MEMORY_STEPS)
+        learnt = logits.copy()
+        learnt[kept] = descent.parameters
+        return learnt, np.sqrt(descent.losses)
+
+    return shrink
 
 
-def learnt_starts(log: Episodes, size: int, rng: np.random.Generator) -> list[Candidate]:
-    """A memory that shrinks Λ, as it is and softened, and a softened one that shrinks a GVD."""
-    by_lambda = learnt_memory(log, size, rng, general=False)
-    by_gvd = learnt_memory(log, size, rng, general=True)
-    softened = [found._replace(memory=SOFTENING * found.memory) for found in (by_lambda, by_gvd)]
-    return [by_lambda, *softened]
+def _by_own(log: Episodes, own: Callable[[Episodes, Any], Any]) -> Shrink:
+    sample = select(log, np.flatnonzero(log.starts < _SAMPLE))
+
+    def value(logits: Array) -> Array:
+        with differentiating():
+            found = own(sample, jax.nn.softmax(logits))
+        if not isinstance(found, Array | float | np.floating) or jnp.shape(found) != ():
+            hint = "; use its .value" if hasattr(found, "value") else ""
+            raise ModelError(f"the objective must return one number, not {found!r:.60}{hint}")
+        return jnp.asarray(found, float)
+
+    def loss(logits: Array, unit: float) -> Array:
+        return value(logits) / unit
+
+    def shrink(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        unit = unit_for(finite_result(Descent(loss, logits, 1.0, _RATE).losses[0]))
+        descent = Descent(loss, logits, unit, _RATE).run(MEMORY_STEPS)
+        return descent.parameters, unit * descent.losses
+
+    return shrink
 
 
-def random_starts(
-    log: Episodes, size: int, rng: np.random.Generator, count: int = _RANDOM_STARTS
-) -> list[Candidate]:
-    probe = logged_policy(log)
-    shape = len(probe), size, probe.shape[1], size
-    return [starting_from(probe, rng.normal(size=shape)) for _ in range(count)]
-
-
-def all_starts(log: Episodes, size: int, rng: np.random.Generator) -> list[Candidate]:
-    """Λ and the GVD fail on different problems, and a memory with a small gap need not pay."""
-    if size == 1:
-        return random_starts(log, size, rng)
-    return learnt_starts(log, size, rng) + random_starts(log, size, rng)
+def shrinker(objective: Objective, log: Episodes, rng: np.random.Generator) -> Shrink:
+    """What learns a memory from this log. Its calls share one compilation."""
+    if callable(objective):
+        return _by_own(log, objective)
+    return _by_discrepancy(log, rng, general=objective == "gvd")

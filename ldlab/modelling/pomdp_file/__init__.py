@@ -1,4 +1,4 @@
-"""Cassandra's .POMDP format. docs/pomdp-files.md describes it."""
+"""Cassandra's .POMDP format. docs/models.md describes it."""
 
 from ldlab.modelling.pomdp_file.reader import read_pomdp
 from ldlab.modelling.pomdp_file.writer import write_pomdp

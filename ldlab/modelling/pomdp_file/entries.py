@@ -63,7 +63,7 @@ class Entries:
         # That colon may stand before the final number, but not before a further field.
         if not NUMBER.match(tokens.peek()) or NUMBER.fullmatch(tokens.peek(1)):
             form = " : ".join(names.kind for names in self._axes[table])
-            why = " (the header has no 'observations:' line)" * (len(self._tables) == 1)
+            why = " (the header has no 'observations:' line)" if "O" not in self._axes else ""
             tokens.fail(f"too many fields; the longest form is '{table}: {form} number'{why}")
         return fields
 
@@ -118,23 +118,21 @@ class Entries:
             per_line[tokens.line] += 1
         if len(numbers) != wanted:
             shape = " × ".join(f"{names.count} {names.kind}s" for names in rest)
-            cause = f"this {table} entry needs " + (
-                f"{wanted} numbers ({shape})" if rest else "1 number"
-            )
-            cause += f", but has {len(numbers)}"
+            needed = f"{wanted} numbers ({shape})" if rest else "1 number"
+            cause = f"this {table} entry needs {needed}, but has {len(numbers)}"
             uneven = [at for at, count in per_line.items() if count != width]
             if len(per_line) > 1 and len(uneven) == 1:
                 cause += f"; line {uneven[0]} has {per_line[uneven[0]]}"
             if NUMBER.fullmatch(tokens.peek()) or tokens.peek() == "*":
                 cause += f"; a stray colon follows {quoted(tokens.peek())}"
-            tokens.fail(cause + "".join({names.hint: 0 for names in rest}), line)
+            tokens.fail(cause + "".join(dict.fromkeys(names.hint for names in rest)), line)
         return numbers, row_lines
 
     def _checked(self, name: str) -> np.ndarray:
         table, lines = self._tables[name], self._lines[name]
         sums = table.sum(axis=2, keepdims=True)
         error = abs(sums - 1)
-        for a, s in np.argwhere(error[..., 0].T > ROW_SUM_TOLERANCE + 1e-12)[:1]:
+        for a, s in np.argwhere(error[..., 0].T > ROW_SUM_TOLERANCE + 1e-12):
             actions, states = self._header.actions, self._header.states
             row = f"{actions.describe(a)} {'from' if name == 'T' else 'into'} {states.describe(s)}"
             if not lines[a, s]:

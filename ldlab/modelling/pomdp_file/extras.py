@@ -1,4 +1,4 @@
-"""What the format cannot hold travels in one comment: odd labels, name, notes and positions."""
+"""One comment holds what the format cannot: unusual labels, the name, notes and positions."""
 
 import json
 import re

@@ -8,27 +8,35 @@ import numpy as np
 from ldlab._support.limits import check_size
 from ldlab._support.validation import ROW_SUM_TOLERANCE, ModelError, unknown_label
 from ldlab.modelling.pomdp_file.tokens import (
-    HEADER,
     KEYWORDS,
     NUMBER,
     WHOLE,
     Tokens,
+    Word,
     diagnosis,
     quoted,
 )
 
-Words = list[tuple[str, int]]
 _KEYWORDS = {keyword.casefold(): keyword for keyword in KEYWORDS}
+_REQUIRED = {  # with what to do if it is missing
+    "discount": "add one, such as 'discount: 0.95', or pass gamma",
+    "values": "add 'values: reward' or 'values: cost'",
+    "states": "add a count or a list of names",
+    "actions": "add a count or a list of names",
+}
 
 
 class Statement(NamedTuple):
     keyword: str
     line: int
-    words: Words
+    words: list[Word]
 
 
 class Names:
-    """The states, actions or observations, declared by a count or by a list."""
+    """The states, actions or observations, declared by a count or by a list.
+
+    If the list runs over several lines, `hint` warns that a stray title may have joined it.
+    """
 
     def __init__(self, tokens: Tokens, statement: Statement) -> None:
         self._tokens, self.kind = tokens, statement.keyword[:-1]
@@ -42,7 +50,7 @@ class Names:
         if not self.count:
             tokens.fail(f"there must be at least one {self.kind}", self.line)
 
-    def _read_names(self, words: Words) -> None:
+    def _read_names(self, words: list[Word]) -> None:
         fail = self._tokens.fail
         if WHOLE.fullmatch(words[0][0]) and words[-1][1] > words[0][1]:
             word, line = next(pair for pair in words if pair[1] > words[0][1])
@@ -123,7 +131,8 @@ def read_start(tokens: Tokens, statement: Statement, states: Names) -> np.ndarra
     chosen = np.zeros(states.count, dtype=bool)
     for word, at in words:
         chosen[slice(None) if word == "*" else states.index(word, at)] = True
-    chosen ^= keyword == "start exclude"
+    if keyword == "start exclude":
+        chosen = ~chosen
     if not chosen.any():
         tokens.fail("start excludes every state", line)
     return chosen / chosen.sum()
@@ -151,10 +160,11 @@ def _start_vector(tokens: Tokens, statement: Statement, states: Names) -> np.nda
     return p0 / p0.sum() if abs(p0.sum() - 1) > 1e-14 else p0
 
 
-def _only_word(tokens: Tokens, statement: Statement) -> tuple[str, int]:
+def _only_word(tokens: Tokens, statement: Statement) -> Word:
     if not statement.words:
         tokens.fail(f"nothing follows '{statement.keyword}:'", statement.line)
-    for word, line in statement.words[1:2]:
+    if len(statement.words) > 1:
+        word, line = statement.words[1]
         cause = "" if NUMBER.fullmatch(word) else f"; {diagnosis(word)}"
         tokens.fail(f"unexpected {quoted(word)} after the {statement.keyword}{cause}", line)
     return statement.words[0]
@@ -178,9 +188,9 @@ class Header:
                 self.is_cost = _is_cost(tokens, statement)
             elif key != "start":
                 sets[key] = Names(tokens, statement)
-        for key in HEADER[0 if gamma is None else 1 : -1]:
-            if key not in found:
-                tokens.fail(f"the header ends here with no '{key}:' line; {_ADVICE[key]}")
+        for key, advice in _REQUIRED.items():
+            if key not in found and (key != "discount" or gamma is None):
+                tokens.fail(f"the header ends here with no '{key}:' line; {advice}")
         self.first_entry = keyword
         self.states, self.actions = sets["states"], sets["actions"]
         self.observations = sets.get("observations")
@@ -191,14 +201,6 @@ class Header:
         except ModelError as error:
             tokens.fail(str(error), max(sets.values(), key=lambda names: names.count).line)
         self.start = read_start(tokens, found["start"], self.states) if "start" in found else None
-
-
-_ADVICE = {
-    "discount": "add one, such as 'discount: 0.95', or pass gamma",
-    "values": "add 'values: reward' or 'values: cost'",
-    "states": "add a count or a list of names",
-    "actions": "add a count or a list of names",
-}
 
 
 def _discount(tokens: Tokens, statement: Statement) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ldlab._support.files import user_path
 from ldlab._support.validation import ModelError, in_unit_interval
 from ldlab.core.model import POMDP
 from ldlab.modelling.pomdp_file.entries import Entries
@@ -29,7 +30,7 @@ def read_pomdp(
     if not isinstance(path, str | os.PathLike) or "\n" in str(path):
         raise ModelError("read_pomdp takes the path of a file, not an open file or its text")
     try:
-        data = Path(path).expanduser().read_bytes()
+        data = user_path(path).read_bytes()
     except (OSError, ValueError) as error:
         raise ModelError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     model = parse_pomdp(data, os.fspath(path), gamma=gamma, first_observation=first_observation)
@@ -66,7 +67,7 @@ def parse_pomdp(
     try:
         model = POMDP(
             entries.T,
-            0 - entries.R if header.is_cost else entries.R,
+            0 - entries.R if header.is_cost else entries.R,  # a plain minus would give -0.0
             np.eye(len(states)) if O is None else O[:, 0],
             entries.p0,
             gamma if gamma is not None else float(header.discount or 0),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_CHUNK = 2**20
+_CHUNK = 2**20  # entries in a temporary array: more are faster, but take more memory
 Fields = Sequence[int | None]  # None is the wildcard
 
 

@@ -10,14 +10,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NoReturn
 
-from ldlab._support.validation import ModelError
+from ldlab._support.validation import ROW_SUM_TOLERANCE, ModelError
 
 Word = tuple[str, int]  # with its line
 
 NUMBER = re.compile(r"[-+−]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?")
 WHOLE = re.compile(r"[0-9]{1,18}")
-HEADER = ("discount", "values", "states", "actions", "observations")
-KEYWORDS = (*HEADER, "start", "T", "O", "R")
+KEYWORDS = ("discount", "values", "states", "actions", "observations", "start", "T", "O", "R")
 _SIGNS = ("-", "+", "−")
 _TOKEN = re.compile(r"[:*]|[^\s:*\ufeff\u200b\x1a]+")
 # Bytes that are not UTF-8 are most often accents saved on Windows.
@@ -129,7 +128,7 @@ class Tokens:
 
     def probability(self, word: str, line: int) -> float:
         value = self.number(word, line)
-        if not 0 <= value <= 1 + 1e-5:
+        if not 0 <= value <= 1 + ROW_SUM_TOLERANCE:
             self.fail(f"a probability must be between 0 and 1, not {quoted(word)}", line)
         return value
 

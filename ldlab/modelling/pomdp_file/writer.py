@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ldlab._support.files import write_atomically
+from ldlab._support.files import user_path, write_atomically
 from ldlab._support.validation import ModelError
 from ldlab.core.model import POMDP
 from ldlab.modelling.pomdp_file.extras import SETS, extras_comment
@@ -69,4 +69,4 @@ def write_pomdp(model: POMDP, path: str | os.PathLike[str]) -> None:
         raise ModelError("write_pomdp takes an ldlab.POMDP, then a path")
     if Path(path).suffix == ".ipynb":
         raise ModelError(f"{path} is the name of a notebook; end the file's name with .POMDP")
-    write_atomically(Path(path).expanduser(), "\n".join(_lines(model)) + "\n")
+    write_atomically(user_path(path), "\n".join(_lines(model)) + "\n")

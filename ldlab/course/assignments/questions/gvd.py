@@ -58,6 +58,7 @@ def _parity_gap(p: float, red: float, blue: float, g: float) -> float:
 
 
 _GAMMA_FOR_G = "That discounts by γ. The return uses g; γ is only in W."
+_NEXT_DISCOUNT = "That is the discount of the next observation. Use the one being left."
 
 _PARITY = Computation(
     _parity_gap,
@@ -97,9 +98,7 @@ QUESTIONS = {
             "The discount and the action come from one observation. Sum over o only once.": (
                 lambda model, pi, g: (model.Phi @ g)[:, None] * ref.state_chain(model, pi)
             ),
-            "That is the discount of the next observation. Use the one being left.": (
-                lambda model, pi, g: ref.state_chain(model, pi) * (model.Phi @ g)
-            ),
+            _NEXT_DISCOUNT: (lambda model, pi, g: ref.state_chain(model, pi) * (model.Phi @ g)),
             hints.NO_POLICY_WEIGHT: lambda model, pi, g: _kernel(model, np.ones_like(pi), g),
         },
         _discounts,
@@ -125,7 +124,7 @@ QUESTIONS = {
             hints.NO_POLICY_WEIGHT: (
                 lambda model, pi, W, f, g: _td(model, np.ones_like(pi), W, f, g)
             ),
-            "That is the discount of the next observation. Use the one being left.": (
+            _NEXT_DISCOUNT: (
                 lambda model, pi, W, f, g: ref.series(
                     _first_step(model, pi, W, np.ones_like(g)) @ model.Phi * g, f
                 )

@@ -1,15 +1,13 @@
 """The GVD: each observation's f and discount, beside its value by MC and by TD."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
+from ldlab.course.demos.stage import Settings, Stage, draw_reading
 from ldlab.plots import palette
-from ldlab.plots.changes import reading
 from ldlab.plots.chart import Chart, span
 from ldlab.plots.gaps import mark
-from ldlab.plots.scene import Scene, number
+from ldlab.plots.scene import Scene, number, with_minus
 from ldlab.widgets.general import GeneralGaps, built_in_cases
-from ldlab.widgets.stage import Settings, Stage
 
 
 class _Shown(NamedTuple):
@@ -19,14 +17,19 @@ class _Shown(NamedTuple):
 
 def _in_words(label: str, reward: float) -> str:
     """An observation that shows a reward has a label such as "sun+1"."""
-    paid = f"{reward:g}".replace("-", "−")
+    paid = with_minus(f"{reward:g}")
     return f"{label.removesuffix(f'{reward:+g}')}, just paid {paid}" if reward else label
 
 
 class GeneralStage(Stage, GeneralGaps):
+    defaults = {"model": "Parity Check", "reset": None}
+
     @classmethod
-    def warm(cls, uses: Sequence[Settings]) -> None:
+    def warm(cls, settings: Settings) -> None:
         built_in_cases()
+
+    def forget(self) -> None:
+        self._restart_draws()
 
     @property
     def has_gap(self) -> bool:
@@ -62,7 +65,7 @@ class GeneralStage(Stage, GeneralGaps):
 
     def scene(self) -> Scene:
         case, now = self._cases[self.model.value], self.measure()
-        was, chart = self.before or now, self._values()
+        was, chart = self.at_question or now, self._values()
         scene = Scene(1000, 425, "General values by MC and by TD")
         scene.place(chart, 520, 0)
         levels = [chart.at(0, -o)[1] for o in range(len(case.labels))]
@@ -75,7 +78,7 @@ class GeneralStage(Stage, GeneralGaps):
                 if entry != earlier:
                     scene.rect(x - 42, y - 14, 84, 28, palette.YELLOW)
                 scene.text(x, y, entry, 20)
-        reading(scene, 780, 377, "GVD", now.gvd, was.gvd)
+        draw_reading(scene, 780, 377, "GVD", now.gvd, was.gvd)
         key = "The general value discrepancy (GVD) is the size of all the gaps between MC and TD."
         scene.text(10, 412, key, 17, palette.GREY, "start")
         if self.revealed:

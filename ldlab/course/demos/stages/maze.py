@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ldlab.course.demos.stage import Stage, draw_reading
 from ldlab.plots import palette
-from ldlab.plots.changes import reading
 from ldlab.plots.maze import MazePair
-from ldlab.plots.scene import Scene, number
+from ldlab.plots.scene import Scene, gap_number, number, with_minus
 from ldlab.widgets.maze import MazeValues
-from ldlab.widgets.stage import Stage
 
 _GAP = "gap Λ"  # the first screens come before the slide that defines it
 
@@ -20,13 +19,15 @@ class _Shown(NamedTuple):
 
 
 class MazeStage(Stage, MazeValues):
+    defaults = {"lam": 0, "gamma": 0.9, "length": 5, "up": 1, "noise": 0}
+
     def measure(self) -> _Shown:
         mc, td, gap = self._compare()
         readings = {
             "λ": f"{self.lam.value:g}",
             "γ": f"{self.gamma.value:g}",
             "P(turn up)": f"{self.up.value:g}",
-            _GAP: number(gap, 3),
+            _GAP: gap_number(gap),
         }
         return _Shown(np.round([mc, td], 2), readings)
 
@@ -36,7 +37,7 @@ class MazeStage(Stage, MazeValues):
 
     def scene(self) -> Scene:
         now = self.measure()
-        was = self.before or now
+        was = self.at_question or now
         scene = Scene(1000, 425, "MC and TD on the T-Maze")
         low, high = min(0, now.cells.min(), was.cells.min()), max(now.cells.max(), was.cells.max())
         right = "MC" if self.lam.value == 1 else f"TD(λ = {self.lam.value:g})"
@@ -44,15 +45,16 @@ class MazeStage(Stage, MazeValues):
             pair = MazePair(self.length.value, 494, 340, f"Values by {name}")
             values, changes = now.cells[side], now.cells[side] - was.cells[side]
             for state in pair.states:
-                change = f"{changes[state]:+.2f}".replace("-", "−") if changes[state] else ""
+                change = with_minus(f"{changes[state]:+.2f}") if changes[state] else ""
                 fill = palette.shade(values[state], low, high)
                 pair.cell(state, fill, number(values[state]), change)
                 if change:
                     pair.outline(state, palette.PURPLE)
             pair.name_starts()
             scene.place(pair, 503 * side, 0)
-        for x, (name, value) in zip((85, 245, 470, 812), now.readings.items(), strict=True):
-            reading(scene, x, 374, name, value, was.readings[name], 24 if name == _GAP else 20)
+        for x, (name, value) in zip((85, 245, 470, 805), now.readings.items(), strict=True):
+            size = 24 if name == _GAP else 20
+            draw_reading(scene, x, 374, name, value, was.readings[name], size)
         if (now.cells != was.cells).any():
             key = "An outlined cell has changed, by the amount in smaller type."
             scene.text(10, 412, key, 17, palette.GREY, "start")

@@ -1,8 +1,8 @@
 """Being the agent, with the arrow keys."""
 
+from ldlab.course.demos.stage import Stage
 from ldlab.plots.scene import Scene
 from ldlab.widgets.play import Play
-from ldlab.widgets.stage import Stage
 
 _KEYS = {
     "tmaze": {"ArrowUp": "up", "ArrowDown": "down", "ArrowRight": "right", "ArrowLeft": "left"},
@@ -17,28 +17,35 @@ _HINTS = {"tmaze": "The arrow keys walk.", "tiger": "↑ listens. ← and → op
 
 
 class PlayStage(Stage, Play):
+    defaults = {"model": "tmaze", "history": False, "again": None}
     controls_before_reveal = True
+
+    def forget(self) -> None:
+        self._returns.clear()
+
+    def reading(self) -> str:
+        return "Play on. Reset brings back the prepared answer."
 
     def measure(self) -> bool:
         return self.states.value
 
     def press(self, key: str) -> bool:
-        """The arrows act while an episode lasts. After it they turn the page, as elsewhere."""
+        """An arrow never turns the page here, since a player often presses one too many."""
         action = _KEYS[self.model.value].get(key)
         if key == "Enter":
             self.again.click()
-        elif action and not self._over:
+        elif action:
             self._act(self._world.actions.index(action))
         else:
             return False
         return True
 
     def _restart(self) -> None:
-        self.before = None
+        self.at_question = None
         super()._restart()
 
     def scene(self) -> Scene:
         scene = super().scene()
-        hint = "Enter plays again." if self._over else _HINTS[self.model.value]
+        hint = "Enter plays again. Space goes on." if self._over else _HINTS[self.model.value]
         scene.text(scene.width - 10, scene.height - 16, hint, 19, anchor="end")
         return scene

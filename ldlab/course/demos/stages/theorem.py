@@ -1,14 +1,11 @@
 """Theorem 1: the square of policies, with its map of Λ kept back while the room votes."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
+from ldlab.course.demos.stage import Settings, Stage
 from ldlab.plots import palette
-from ldlab.plots.chart import Chart
-from ldlab.plots.scene import Scene, number
-from ldlab.plots.zeros import mark
-from ldlab.widgets.stage import Settings, Stage
+from ldlab.plots.chart import Chart, pin
+from ldlab.plots.scene import Scene, gap_number
 from ldlab.widgets.theorem import PolicyZeros, built_in_slices
 
 _NUDGES = 12
@@ -21,17 +18,23 @@ _GAME = (
 
 
 class TheoremStage(Stage, PolicyZeros):
-    """`snap` marks one policy, which `scatter` nudges many ways. `survey` shows the map alone."""
+    """`snap` marks one policy, which `scatter` nudges many ways. Otherwise it is a map alone."""
+
+    defaults = {"model": "Two bets"}
 
     def __init__(self) -> None:
         self._marked, self._nudged = False, np.empty((0, 2))
         super().__init__()
         self.scatter = self.button("Nudge again", self._scatter)
-        self.survey = self.button("Survey", self._survey)
 
     @classmethod
-    def warm(cls, uses: Sequence[Settings]) -> None:
+    def warm(cls, settings: Settings) -> None:
         built_in_slices()
+
+    def forget(self) -> None:
+        self._rng = np.random.default_rng(0)
+        self._marked, self._nudged = False, np.empty((0, 2))
+        self._move(np.array([0.5, 0.5]))
 
     def measure(self) -> str:
         return self.model.value
@@ -42,15 +45,12 @@ class TheoremStage(Stage, PolicyZeros):
     @property
     def stayed(self) -> int:
         """How many of the nudged policies still have Λ = 0."""
-        gaps = self._slices[self.model.value][0].at(*self._nudged.T)
+        gaps = self._slice.at(*self._nudged.T)
         return int(np.sum(self._is_zero(gaps)))
 
     def _snap(self) -> None:
         self._marked = True
         super()._snap()
-
-    def _survey(self) -> None:
-        self._marked = False
 
     def _scatter(self) -> None:
         self._nudged = np.array([self._nearby() for _ in range(_NUDGES)])
@@ -66,8 +66,7 @@ class TheoremStage(Stage, PolicyZeros):
 
     def _blank(self, name: str, title: str, fill: str) -> Chart:
         chart = Chart(440, 400, title, (0, 1), (0, 1), *self._slices[name][1:])
-        corners = [chart.at(x, y) for x, y in ((0, 0), (1, 0), (1, 1), (0, 1))]
-        chart.polygon(corners, fill, palette.INK)
+        chart.background(fill, palette.INK)
         return chart
 
     def _map(self, name: str) -> Scene:
@@ -88,32 +87,33 @@ class TheoremStage(Stage, PolicyZeros):
         arrows = Scene(440, 400, "The nudges")
         for nudged in self._nudged if self.revealed else []:
             arrows.arrow([square.at(*self._point), square.at(*nudged)], palette.YELLOW, 2)
-        mark(arrows, *square.at(*self._point))
+        pin(arrows, *square.at(*self._point))
         scene.place(arrows, 30, 0)
-        for row, line in enumerate(_GAME):
+        for row, line in enumerate(_GAME if name == "Two bets" else ()):
             scene.text(520, 45 + 28 * row, line, 19, anchor="start")
-        mark(scene, 530, 185)
-        scene.text(550, 185, "this policy: Λ = 0", 26, anchor="start")
+        pin(scene, 530, 185)
+        here = "0" if self._is_zero(self.discrepancy) else gap_number(self.discrepancy)
+        scene.text(550, 185, f"this policy: Λ = {here}", 26, anchor="start")
         if self.revealed:
-            gaps = self._slices[name][0].at(*self._nudged.T)
+            gaps = self._slice.at(*self._nudged.T)
             scene.rect(515, 225, 470, 96, palette.YELLOW)
             count = f"{self.stayed} of {len(gaps)} nudges keep Λ = 0"
             scene.text(530, 255, count, 28, anchor="start", bold=True)
-            sizes = f"their Λ: {number(gaps.min(), 4)} to {number(gaps.max(), 4)}"
+            sizes = f"their Λ: {gap_number(gaps.min())} to {gap_number(gaps.max())}"
             scene.text(530, 297, sizes, 24, anchor="start")
             scene.text(530, 355, f"{self._zeros(name)}.", 24, anchor="start")
         return scene
 
     def scene(self) -> Scene:
-        if self._marked:
+        if self._marked and (len(self._nudged) or not self.revealed):
             return self._nudges()
         name, scene = self.model.value, Scene(_WIDTH, _HEIGHT, "Where Λ is zero")
-        scene.place(self._map(self.before or name), 20, 0)
+        scene.place(self._map(self.at_question or name), 20, 0)
         if self.revealed:
             scene.arrow([(465, 230), (525, 230)], width=5)
             scene.rect(570, 0, 400, 29, palette.YELLOW)
             scene.place(self._map(name), 530, 0)
-            for x, shown in ((260, self.before), (770, name)):
+            for x, shown in ((260, self.at_question), (770, name)):
                 scene.text(x, _HEIGHT - 14, self._zeros(shown), 22, bold=True)
         else:
             scene.text(520, 170, "Each point is a policy.", 26, anchor="start")

@@ -4,6 +4,9 @@
 const SWEEP_MILLISECONDS = 5000;
 const SLOWEST_FRAME_MILLISECONDS = 900;
 const RUN_FRAME_MILLISECONDS = 180;
+const LEGIBLE_PIXELS = 11;
+// A label may grow by this much before it runs into its neighbours. Past that, the picture scrolls.
+const LABEL_GROWTH = 1.12;
 
 // Each file in _figures/ calls this.
 async function showFigure(name, packed) {
@@ -25,6 +28,56 @@ function anyOf(choices) {
   return choices[Math.floor(Math.random() * choices.length)];
 }
 
+function labelsOf(svg) {
+  const size = (text) => parseFloat(getComputedStyle(text).fontSize);
+  return [...svg.querySelectorAll("text, tspan")].map((text) => ({ text, size: size(text) }));
+}
+
+// The scale at which the smallest label is just legible.
+function leastScale(labels) {
+  return LEGIBLE_PIXELS / Math.min(...labels.map(({ size }) => size));
+}
+
+// Replaces a scene by one <svg> for each of its panels.
+function stack(svg, panels) {
+  const parts = [...svg.children].map((group, i) => {
+    const part = svg.cloneNode(false);
+    part.setAttribute("viewBox", panels[i].join(" "));
+    part.style.maxWidth = `${panels[i][2]}px`;
+    if (i > 0) part.ariaHidden = "true";
+    part.append(group);
+    return part;
+  });
+  svg.replaceWith(...parts.filter((part) => part.firstChild.hasChildNodes()));
+}
+
+// A drawing that would scroll may fit without its empty sides.
+function dropMargins(svg, scale, room) {
+  const [view, drawn] = [svg.viewBox.baseVal, svg.getBBox()];
+  const width = Math.max(drawn.width, room / scale);
+  view.x = drawn.x + (drawn.width - width) / 2;
+  view.width = width;
+  svg.style.minWidth = svg.style.maxWidth = `${width * scale}px`;
+}
+
+function keepLegible(picture, panels) {
+  const room = picture.clientWidth;
+  const whole = picture.querySelector("svg");
+  if (panels.length && room < whole.viewBox.baseVal.width * leastScale(labelsOf(whole))) {
+    stack(whole, panels);
+  }
+  for (const svg of picture.querySelectorAll("svg")) {
+    const labels = labelsOf(svg);
+    const full = svg.viewBox.baseVal.width;
+    const fitting = Math.min(room, parseFloat(svg.style.maxWidth));
+    const width = Math.max(fitting, Math.ceil((full * leastScale(labels)) / LABEL_GROWTH));
+    svg.style.minWidth = `${width}px`;
+    const least = (LEGIBLE_PIXELS * full) / width;
+    for (const { text, size } of labels) if (size < least) text.style.fontSize = `${least}px`;
+    if (width > room) dropMargins(svg, width / full, room);
+  }
+}
+
 class MovingFigure {
   constructor(figure, recording) {
     this.recording = recording;
@@ -36,11 +89,21 @@ class MovingFigure {
     this.controls = recording.controls.map((control) => this.makeControl(control));
     this.buttons = recording.buttons.map((label) => this.makeButton(label));
     this.message = element("p", { className: "message", role: "status" });
-    figure.prepend(this.arrangeControls());
+    if (this.controls.length || this.buttons.length) figure.prepend(this.arrangeControls());
     this.picture.after(this.message);
     if (Object.keys(recording.keys).length) this.listenToKeys(figure);
     this.show(recording.states[anyOf(recording.starts)]);
+    this.redrawOnResize();
     figure.classList.add("ready");
+  }
+
+  redrawOnResize() {
+    let width = this.picture.clientWidth;
+    const redraw = () => {
+      if (width !== this.picture.clientWidth) this.show(this.state);
+      width = this.picture.clientWidth;
+    };
+    new ResizeObserver(() => requestAnimationFrame(redraw)).observe(this.picture);
   }
 
   makeControl({ kind, label, options }) {
@@ -81,7 +144,8 @@ class MovingFigure {
     if (main?.kind === "time") {
       const jump = (label, where) =>
         element("button", { type: "button", onclick: () => (this.stop(), this.seek(where())) }, label);
-      others.push(jump("Step", () => this.time + 1), jump("Reset", () => 0));
+      this.stepButton = jump("Step", () => this.time + 1);
+      others.push(this.stepButton, jump("Reset", () => 0));
     }
     rows.push(element("div", { className: "others" }, ...others, ...this.buttons));
     return element("div", { className: "controls" }, ...rows);
@@ -106,15 +170,25 @@ class MovingFigure {
   }
 
   get end() {
-    return this.controls.at(-1).options.length - 1;
+    return this.endOf(this.state.at);
+  }
+
+  // Runs differ in length, so the last control's end depends on the others.
+  endOf(position) {
+    let end = 0;
+    while (this.grid.has([...position.slice(0, -1), end + 1].join())) end += 1;
+    return end;
   }
 
   moveTo(position) {
-    this.show(this.grid.get(position.join()));
+    const [time, end] = [position.at(-1), this.endOf(position)];
+    const staysAtEnd = time === this.time && time === this.end;
+    const next = staysAtEnd ? end : Math.min(time, end);
+    this.show(this.grid.get([...position.slice(0, -1), next].join()));
   }
 
   seek(time) {
-    this.moveTo([...this.state.at.slice(0, -1), Math.min(time, this.end)]);
+    this.moveTo([...this.state.at.slice(0, -1), time]);
   }
 
   play() {
@@ -124,7 +198,7 @@ class MovingFigure {
     this.timer = setInterval(() => {
       this.seek(this.time + 1);
       if (this.time === this.end) this.stop();
-    }, pause);
+    }, 1000 * this.recording.seconds || pause);
     this.playButton.textContent = "Pause";
     this.playButton.classList.add("playing");
   }
@@ -139,9 +213,14 @@ class MovingFigure {
 
   show(state) {
     this.state = state;
+    if (this.stepButton) {
+      this.controls.at(-1).input.max = this.end;
+      this.stepButton.textContent = state.skips ? "Skip ahead" : "Step";
+      this.stepButton.disabled = this.time === this.end;
+    }
     this.controls.forEach(({ input, readout, options }, i) => {
       input.value = state.at[i];
-      readout.textContent = state.readouts?.[i] ?? options[state.at[i]];
+      readout.textContent = state.readouts?.[i] ?? options[state.at[i]] ?? "";
       input.ariaValueText = readout.textContent || null;
     });
     for (const button of this.buttons) {
@@ -153,5 +232,7 @@ class MovingFigure {
     let number = 0;
     const marks = state.marks.map((step) => this.recording.marks[(number += step)]);
     this.picture.innerHTML = marks.join("");
+    keepLegible(this.picture, state.panels);
+    this.picture.dispatchEvent(new Event("scroll"));
   }
 }
