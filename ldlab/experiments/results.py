@@ -1,6 +1,7 @@
 """The runs of one sweep, seed by seed, and the file that holds them all."""
 
 import csv
+import gc
 import gzip
 import io
 import json
@@ -206,10 +207,21 @@ class Results:
         return f"{'quick' if self.quick else 'full-length'} runs: {' × '.join(counts)}"
 
 
+def _parse(text: bytes) -> Any:
+    """Searching a sweep's million small lists for garbage would take longer than reading them."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return json.loads(text)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
 def _read(path: Path) -> Results:
     packed = path.read_bytes()
     try:
-        content = json.loads(gzip.decompress(packed))
+        content = _parse(gzip.decompress(packed))
         if content["format"] in FORMATS:
             runs = [Run(Task(**r["task"]), r["figures"], r["tables"]) for r in content["runs"]]
             own = {
