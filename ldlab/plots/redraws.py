@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ldlab._support.dice import Dice
 from ldlab.core import equations
 from ldlab.core.model import POMDP
 from ldlab.plots import palette
@@ -45,20 +46,17 @@ class Walks:
             for weight in (1, 0, lam)
         )
         rng = np.random.default_rng(_SEED)
-
-        def draw(chances: np.ndarray) -> np.ndarray:
-            return (rng.random((WALKS, 1)) < chances.cumsum(axis=1)).argmax(axis=1)
-
+        act, remember, move, redraw = map(Dice, (pi, mu, maze.T, self.W))
         state, memory = np.zeros((2, WALKS), dtype=int)
         self._steps: list[tuple[np.ndarray, ...]] = []  # a Step's fields, for all walks at once
         self.returns, self.lengths = np.zeros(WALKS), np.zeros(WALKS, dtype=int)
         while (walking := ~maze.terminal[state]).any():
-            action = draw(pi[self.seen[state], memory])
+            action = act.roll(rng, self.seen[state], memory)
             self.returns += maze.gamma ** len(self._steps) * maze.R[state, action]
             self.lengths += walking
-            memory = draw(mu[self.seen[state], memory, action])
-            arrival, coin = draw(maze.T[state, action]), rng.random(WALKS)
-            redrawn = draw(self.W[self.seen[arrival], memory])
+            memory = remember.roll(rng, self.seen[state], memory, action)
+            arrival, coin = move.roll(rng, state, action), rng.random(WALKS)
+            redrawn = redraw.roll(rng, self.seen[arrival], memory)
             end = np.where((coin < lam) | maze.terminal[arrival], arrival, redrawn)
             self._steps.append((state, action, arrival, memory, coin, end))
             state = end
