@@ -1,5 +1,6 @@
 """Real JupyterLab under headless Chromium, for the tests and the slider benchmark."""
 
+import json
 import os
 import socket
 import subprocess
@@ -21,6 +22,32 @@ TOKEN = "ldlab-test"
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 # Playwright's own way to block requests would also turn off the browser's cache.
 _CONFINED = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+# What the test extra adds to JupyterLab. A student has none of it, and it slows every page.
+_EXTRA_PLUGINS = [
+    "@jupyter/nbgrader",
+    "@jupyter-notebook/lab-extension",
+    "@voila-dashboards/jupyterlab-preview",
+]
+_NBGRADER = ["assignment_list", "course_list", "formgrader", "validate_assignment"]
+_EXTRA_SERVERS = [f"nbgrader.server_extensions.{name}" for name in _NBGRADER]
+_EXTRA_SERVERS += ["notebook", "voila.server_extension"]
+_SETTINGS = {
+    "jupyter_server_config.json": {
+        "LabApp": {
+            "news_url": None,
+            "extension_manager": "readonly",
+            "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+        },
+        "ServerApp": {"jpserver_extensions": dict.fromkeys(_EXTRA_SERVERS, False)},
+    },
+    "labconfig/page_config.json": {
+        "buildCheck": False,
+        "disabledExtensions": dict.fromkeys(_EXTRA_PLUGINS, True),
+    },
+    "lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings": {
+        "fetchNews": "false"
+    },
+}
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -70,14 +97,9 @@ def ldlab_server(scratch, *arguments, token=TOKEN, source=None):
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     settings = scratch / "jupyter"
-    settings.mkdir(exist_ok=True)
-    (settings / "jupyter_server_config.json").write_text(
-        '{"LabApp": {"news_url": null, "extension_manager": "readonly",'
-        ' "check_for_updates_class": "jupyterlab.NeverCheckForUpdate"}}'
-    )
-    notices = settings / "lab" / "user-settings" / "@jupyterlab" / "apputils-extension"
-    notices.mkdir(parents=True, exist_ok=True)
-    (notices / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
+    for name, content in _SETTINGS.items():
+        (settings / name).parent.mkdir(parents=True, exist_ok=True)
+        (settings / name).write_text(json.dumps(content))
     environment = os.environ | {"JUPYTER_TOKEN": token, "JUPYTER_CONFIG_DIR": str(settings)}
     if token is None:
         del environment["JUPYTER_TOKEN"]

@@ -7,7 +7,7 @@ import nbval.kernel
 from ldlab.course.grading.launcher import ForkingProvisioner, Launcher
 
 # Each lesson still imports the parts of ldlab that it needs, and compiles for itself.
-LIBRARIES = ["matplotlib.pyplot", "optax", "scipy.sparse.linalg", "scipy.special", "sympy"]
+LIBRARIES = ["ipywidgets", "matplotlib.pyplot", "optax", "scipy.stats", "sympy"]
 INLINE = "module://matplotlib_inline.backend_inline"  # a kernel sets this too late for a fork
 
 

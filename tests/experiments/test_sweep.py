@@ -97,20 +97,47 @@ def test_runs_of_other_settings_code_or_models_never_meet():
             methods.perform(stale)
 
 
+@pytest.fixture(scope="module")
+def killed(tmp_path_factory):
+    """The folder and the workers of a sweep on two cores, killed once it has saved some runs."""
+    folder = tmp_path_factory.mktemp("killed")
+    options = [*FLAGS, "--seeds", "1000", "--jobs", "2", "--runs", folder]
+    command = [sys.executable, "-m", "ldlab", "reproduce", *options]
+    with psutil.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as parent:
+        while parent.poll() is None and len(saved(folder)) < 3:
+            time.sleep(0.05)
+        workers = parent.children(recursive=True)
+        parent.kill()
+    return folder, workers
+
+
+def is_working(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+
+
 @pytest.mark.slow
-def test_a_killed_sweep_resumes_and_two_workers_agree_with_one(tmp_path):
-    folder, full = tmp_path / "killed", SMALL | {"quick": False}
-    command = [sys.executable, "-m", "ldlab", "reproduce", *FLAGS, "--jobs", "1", "--runs", folder]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
-        while len(saved(folder)) < 2 and process.poll() is None:
-            time.sleep(0.02)
-        process.kill()
+def test_workers_end_with_a_killed_sweep(killed):
+    _, workers = killed
+    assert len(workers) >= 2
+    deadline = time.monotonic() + 60
+    while (alive := list(filter(is_working, workers))) and time.monotonic() < deadline:
+        time.sleep(0.2)
+    for worker in alive:
+        worker.kill()
+    assert alive == []
+
+
+@pytest.mark.slow
+def test_a_killed_sweep_resumes_and_two_workers_agree_with_one(killed, tmp_path, performed):
+    (folder, _), full = killed, SMALL | {"quick": False}
     kept = {path: path.stat().st_mtime_ns for path in saved(folder)}
-    assert 2 <= len(kept) < 30
+    assert 3 <= len(kept) < 30
     seeds = len(kept) + 3
-    resumed = sweep(folder, seeds=seeds, **full | {"jobs": 2})
+    resumed = sweep(folder, seeds=seeds, **full)
     assert {path: path.stat().st_mtime_ns for path in kept} == kept
-    assert returns(resumed) == returns(sweep(tmp_path / "whole", seeds=seeds, **full))
+    assert 3 <= len(performed) <= seeds - 2
+    assert returns(resumed) == returns(sweep(tmp_path, seeds=seeds, **full))
 
 
 @pytest.mark.slow
@@ -237,29 +264,6 @@ def test_a_bad_results_file_is_named(tmp_path, content, message):
 def test_bad_settings_are_named(tmp_path, setting, message):
     with pytest.raises(ldlab.ModelError, match=message):
         sweep(tmp_path, **SMALL | setting)
-
-
-@pytest.mark.slow
-def test_workers_end_with_a_killed_sweep(tmp_path):
-    options = [*FLAGS, "--seeds", "1000", "--jobs", "2", "--runs", "runs"]
-    command = [sys.executable, "-m", "ldlab", "reproduce", *options]
-    with psutil.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as parent:
-        while parent.poll() is None and not any(tmp_path.rglob("*.json")):
-            time.sleep(0.2)
-        workers = parent.children(recursive=True)
-        parent.kill()
-    assert len(workers) >= 2
-    deadline = time.monotonic() + 60
-    while (alive := list(filter(is_working, workers))) and time.monotonic() < deadline:
-        time.sleep(0.2)
-    for worker in alive:
-        worker.kill()
-    assert alive == []
-
-
-def is_working(process):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
 
 
 def test_a_rerun_clears_half_written_files_and_no_others(tmp_path):
