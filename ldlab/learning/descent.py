@@ -84,6 +84,9 @@ class Descent:
         if isinstance(progress, str):
             with tqdm(total=steps, desc=progress, unit="step") as bar:
                 return self.run(steps, bar)
+        if progress is not None and not progress.n:
+            self._take(0)  # compiles, which would be taken for a very slow first step
+            progress.unpause()
         # A step of a large model is slow, so a bar would stand still for a whole chunk.
         end, chunk = self.steps + steps, _CHUNK if progress is None else 1
         while self.steps < end:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from random_models import noisy_model
 from scipy.special import softmax
+from tqdm import tqdm
 
 import ldlab
 from ldlab.cli import main
@@ -63,6 +64,18 @@ def test_joint_ascent_has_the_budget_of_refined_and_never_uses_the_discrepancy(m
     ldlab.learn(MAZE, recipe="joint-ascent", **SHORT)
     assert sum(steps for _, steps in taken) == sum(steps for _, steps in ours)
     assert {loss for loss, _ in ours} - {loss for loss, _ in taken} == {"squared_discrepancy"}
+
+
+def test_a_bars_clock_starts_after_compiling(compilations):
+    class Bar(tqdm):
+        def unpause(self):
+            self.compiled = len(compilations)
+
+    descent = Descent(lambda x, _: x @ x, np.ones(2), None, 0.1)
+    with Bar(total=9) as bar:
+        descent.run(9, bar)
+    assert bar.compiled == len(compilations) > 0
+    assert descent.steps == bar.n == 9 and len(descent.losses) == 10
 
 
 def test_the_bars_of_refined_count_every_step_and_change_nothing(capsys):
