@@ -88,6 +88,7 @@ class Kernel:
     def __init__(self, limits: Limits, seed: int, shared: Shared) -> None:
         self._limits, self._seed, self._shared = limits, seed, shared
         self._family: set[psutil.Process] = set()
+        self._searched: list[int] = []  # the machine's processes, when the family was last sought
         self._cleanup = contextlib.ExitStack()
         self.alive = False
         self.seconds_used = 0.0
@@ -157,7 +158,9 @@ class Kernel:
             self._family |= {self._process, *self._process.children(recursive=True)}
 
     def _megabytes(self) -> float:
-        self._find_family()
+        if (running := psutil.pids()) != self._searched:  # a search reads a file for each of them
+            self._searched = running
+            self._find_family()
         used = 0
         for process in list(self._family):
             try:
