@@ -63,7 +63,7 @@ class Walks:
 
     def walk(self, index: int) -> list[Step]:
         steps = self._steps[: self.lengths[index]]
-        return [Step(*(column[index].item() for column in step)) for step in steps]
+        return [Step(*[column.item(index) for column in step]) for step in steps]
 
 
 class _Mazes(Scene):

@@ -8,7 +8,8 @@ from ldlab.core.values import q_lambda
 from ldlab.plots import palette
 from ldlab.plots.chart import Chart, legend
 from ldlab.plots.scene import Scene, number
-from ldlab.sampling.episodes import settled
+from ldlab.sampling.lstd import Fit
+from ldlab.sampling.questions import action_values
 from ldlab.widgets.panel import Panel, row, slider
 
 _LEARNERS = 30
@@ -20,6 +21,8 @@ class SampledValues(Panel):
 
     def __init__(self) -> None:
         self._maze, self._batch = envs.tmaze(1), 0
+        blue, actions = self._maze.observations.index("blue"), self._maze.actions
+        self._entry = blue * len(actions) + actions.index("right")
         self._drawn_for: tuple[float, ...] = ()
         self.lam = slider("λ", 1)
         self.episodes = ipywidgets.SelectionSlider(
@@ -42,13 +45,14 @@ class SampledValues(Panel):
             self._limits = [q_lambda(self._maze, self._pi, lam)["blue", "right"] for lam in _LAMS]
             seeds = range(_LEARNERS * self._batch, _LEARNERS * (self._batch + 1))
             logs = (sampling.rollouts(self._maze, self._pi, episodes=count, seed=s) for s in seeds)
-            self._data = list(map(settled, logs))  # once, and not again for each λ
+            # The part of `sampling.td` that is the same for every λ
+            steps = (action_values(log, log.axes).steps(log) for log in logs)
+            self._data = [one for one in steps if self._entry in one.tried]
 
     def scene(self) -> Scene:
         self._sample()
         lam, truth = self.lam.value, self._limits[-1]
-        tables = [sampling.td(data, lam)[:, "right"] for data in self._data]
-        estimates = np.array([q["blue"] for q in tables if not q.blank[0]])
+        estimates = np.ravel([Fit(one, lam).values[one.tried == self._entry] for one in self._data])
         limit = q_lambda(self._maze, self._pi, lam)["blue", "right"]
         chart = Chart(560, 360, "Q(blue, right)", (-0.06, 1.06), (-0.3, 3.5), "λ (0 TD, 1 MC)")
         chart.curve([-0.06, 1.06], [truth] * 2, palette.GREY, dashed=True, width=2)
