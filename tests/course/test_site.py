@@ -196,7 +196,7 @@ def visit(chromium, site):
         chromium.goto(f"{root or site.as_uri()}/{name}.html")
         chromium.evaluate("async () => { await window.MathJax?.startup?.promise }")
         chromium.evaluate("async () => { await document.fonts.ready }")
-        expect(chromium.locator("figure.moving:not(.ready)")).to_have_count(0)
+        chromium.wait_for_function("() => !document.querySelector('figure.moving:not(.ready)')")
         return chromium
 
     chromium.faults.clear()
@@ -237,6 +237,11 @@ def slide(figure, label, readout):
         if slider.get_attribute("aria-valuetext") != readout:
             slider.press("ArrowRight")
     assert slider.get_attribute("aria-valuetext") == readout
+
+
+def for_each(page, selector, function="part => part.textContent"):
+    """By the browser's own selectors, which are far quicker on a long page than Playwright's."""
+    return page.evaluate(f"s => [...document.querySelectorAll(s)].map({function})", selector)
 
 
 def press(figure, label):
@@ -285,8 +290,8 @@ SMALL_TEXT = """() => [...document.querySelectorAll("body *")]
 @pytest.mark.parametrize("name", PAGES)
 def test_on_a_phone_a_page_fits_and_its_mathematics_and_figures_work(name, visit):
     page = visit(name, PHONE)
-    assert page.locator(".math:not(:has(mjx-math)), mjx-merror").all_text_contents() == []
-    assert page.locator("mjx-mtext[style*='red']").count() == 0, "an unknown command"
+    assert for_each(page, ".math:not(:has(mjx-math)), mjx-merror") == []
+    assert for_each(page, "mjx-mtext[style*='red']") == [], "an unknown command"
     assert not re.findall(r"\$|\\[a-z]+", page.evaluate(PROSE)), "LaTeX that was left as text"
     page.evaluate("document.querySelectorAll('article details').forEach((d) => (d.open = true))")
     page.evaluate(
@@ -295,8 +300,7 @@ def test_on_a_phone_a_page_fits_and_its_mathematics_and_figures_work(name, visit
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     assert page.evaluate(CUT_OFF) == []
     assert page.evaluate(SMALL_TEXT) == []
-    for figure in page.locator("figure.moving").all():
-        assert figure.evaluate(DEAD_CONTROLS) == []
+    assert sum(for_each(page, "figure.moving", DEAD_CONTROLS), []) == []
 
 
 @pytest.mark.browser
