@@ -3,6 +3,7 @@ import os
 import tempfile
 from pathlib import Path
 
+import built_site
 import jax.monitoring
 import pytest
 from hypothesis import HealthCheck, settings
@@ -20,6 +21,7 @@ settings.register_profile(
 settings.load_profile("ldlab")
 
 ROOT = Path(__file__).parent.parent
+SITE_TESTS = "tests/course/test_site.py"
 WORTH_KEEPING = 0.1  # seconds of compiling; a quicker function is compiled again, and not saved
 # XLA's older code generator, with fewer of LLVM's passes. Other versions of JAX lack the choice.
 QUICK_COMPILING = [
@@ -34,6 +36,7 @@ def pytest_configure(config):
     if not hasattr(config, "workerinput"):
         folder = tempfile.TemporaryDirectory(prefix="ldlab-compiled-", ignore_cleanup_errors=True)
         config.add_cleanup(folder.cleanup)
+        os.environ[built_site.CLONE] = os.path.join(folder.name, "clone")
         os.environ["JAX_COMPILATION_CACHE_DIR"] = folder.name
         os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = str(WORTH_KEEPING)
         # JAX compiles again if it meets a half-written entry, but nbval would see its warning.
@@ -47,9 +50,19 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(items):
-    """Lessons and files with slow tests go first, so that no core waits for one at the end."""
+    """Lessons and files with slow tests go first, so that no core waits for one at the end.
+
+    The site's tests are the last of those, so that it has time to be built.
+    """
     slow = {item.path for item in items if any(map(item.get_closest_marker, ("slow", "browser")))}
+    items.sort(key=lambda item: item.nodeid.startswith(SITE_TESTS))
     items.sort(key=lambda item: (item.path.suffix != ".ipynb", item.path not in slow))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_node_collection_finished(node, ids):
+    if any(name.startswith(f"{SITE_TESTS}::test_a_lesson_") for name in ids):
+        built_site.start_in_background(node.config)
 
 
 def pytest_collection_finish():

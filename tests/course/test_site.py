@@ -1,27 +1,23 @@
 """The site of the whole course and one more lesson, built once and read as a reader would."""
 
-import contextlib
 import gzip
-import io
 import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
+import built_site
 import nbformat
 import pytest
 from browser import chromium_page
 from bs4 import BeautifulSoup
 from conftest import ROOT
-from instructor import LIVE, PANEL, code, prose
-from instructor import save as save_notebook
 from playwright.sync_api import expect
 
 import ldlab
-from ldlab.cli import main
 from ldlab.course.hosted import INSTALL_CELL_ID
-from ldlab.course.lessons import START_PAGE, copy_course, lessons
+from ldlab.course.lessons import START_PAGE, lessons
 from ldlab.course.site.outline import read_course, tags
 
 pytestmark = pytest.mark.slow
@@ -31,42 +27,13 @@ PAGES = [*LESSONS, "Week-1", "play", *sorted(path.stem for path in (ROOT / "docs
 PHONE, LAPTOP = {"width": 390, "height": 844}, {"width": 1280, "height": 900}
 
 
-PLOT = """@interact(gamma=[0.5, 0.9])
-def powers(gamma):
-    plt.plot([1, gamma, gamma**2])
-    plt.title(f"γ² = {gamma**2:.2f}")"""
-OWN_LESSON = [
-    "# Mine\n\nAfter [the old one](old.ipynb), we study Q^λ.",
-    r"$$W \Big(I - \gamma^{t_k} T (1 - \lambda)\Big)$$",
-    f"$${' + '.join(['x'] * 40)}$$",
-    prose("Press Shift+Enter.", "remove-cell"),
-    code("import matplotlib.pyplot as plt\nfrom ipywidgets import *\nfrom ldlab import widgets"),
-    code(PLOT, "move:gamma", shows=LIVE),
-    code("widgets.MazeEpisode()", shows=PANEL),
-    code("widgets.MazeEpisode()", "still", shows=PANEL),
-    code("Button()", shows=LIVE),
-    "# Things to try\n\n1. Move it.\n2. Edit it. <!-- needs the notebook -->",
-]
-
-
 @pytest.fixture(scope="module")
 def export(tmp_path_factory, request):
-    clone = tmp_path_factory.mktemp("clone")
-    course, folder = clone / "course", clone / "my site"
-    (clone / ".binder").mkdir()
-    start = [prose("# A short course")]
     # At the lower bounds only the tests so marked run, and they need none of ldlab's lessons.
     tests = [item for item in request.session.items if isinstance(item, pytest.Function)]
     readers = [test for test in tests if "export" in test.fixturenames]
-    if not all(test.get_closest_marker("lowest") for test in readers):
-        copy_course(course)
-        start = nbformat.read(course / START_PAGE, as_version=4).cells
-    save_notebook(course / START_PAGE, *start, "## Ours\n\n- [Mine](<Week 1.ipynb>)")
-    save_notebook(course / "Week 1.ipynb", *OWN_LESSON)
-    options = ["--from", str(course), "--repository", "https://github.com/a/b"]
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
-        assert main(["export", str(folder), *options]) == 0
-    return folder, printed.getvalue()
+    whole = not all(test.get_closest_marker("lowest") for test in readers)
+    return built_site.from_background() or built_site.build(tmp_path_factory.mktemp("clone"), whole)
 
 
 @pytest.fixture(scope="module")
